@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(miscue VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "miscue needs Linux: it is built on seccomp and ptrace")
+endif()
+
+option(MISCUE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(MISCUE_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initialisers leave fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers $<$<BOOL:${MISCUE_WERROR}>:-Werror>
+                    -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(RE2 REQUIRED re2)
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+
+add_subdirectory(fixture)
+add_subdirectory(runner)
+
+if(MISCUE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
