@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "runner/keeper/protocol.h"
+
+namespace miscue {
+
+/// Runs requests in keepers, several at a time.
+struct Batch {
+  /// Gives the next run, or nothing when there are no more. Its `folder` is filled in here.
+  std::function<std::optional<std::pair<size_t, Request>>()> next;
+  /// Takes each run's record, with the number that `next` gave beside its request.
+  std::function<void(size_t, RunRecord)> take;
+  size_t jobs = 1;
+  /// How many busy processes to keep beside the runs.
+  size_t load = 0;
+
+  /// Returns when no keeper and nothing of any run is left. The result is the signal that cut the batch short, or 0.
+  [[nodiscard]] int run() const;
+};
+
+/// The argument that makes `miscue` one of the busy processes.
+constexpr const char* kSpinCommand = "spin";
+
+/// Burns a processor until its standard output, a socket to the runner, is closed.
+int spin();
+
+}  // namespace miscue

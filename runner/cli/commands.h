@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+
+#include "fixture/base/strings.h"
+
+/// One function for each subcommand. Each returns the exit status, or throws for status 2.
+namespace miscue::cli {
+
+struct RunOptions {
+  Strings paths;
+  size_t repeat = 1;
+  size_t jobs = 1;
+  size_t load = 0;
+  bool unforced = false;
+  bool json = false;
+  bool verbose = false;
+};
+int run(const RunOptions& options);
+
+int check(const Strings& paths);
+
+struct BuildOptions {
+  std::string file;
+  std::string output;
+  std::string agent;
+};
+int build(const BuildOptions& options);
+
+struct TraceOptions {
+  Strings command;
+  std::string scenario;
+  Strings calls;
+  Strings paths;
+  std::string process;
+  std::string timeout;
+  bool all = false;
+};
+int trace(const TraceOptions& options);
+
+int wait(const std::string& name, int64_t count, const std::string& timeout);
+int release(const std::string& name, bool all);
+int point(const std::string& name, bool hold);
+int calls(const std::string& agent, bool count);
+
+/// Writes to standard output, and throws if that fails.
+void print(std::string_view text);
+
+/// Throws, naming the option, unless the text is a duration.
+Duration duration_option(const std::string& option, const std::string& text);
+
+/// Ends this process by the signal that interrupted it, so that a shell that runs it in a loop stops too.
+[[noreturn]] void die_of(int signal);
+
+}  // namespace miscue::cli

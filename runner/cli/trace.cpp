@@ -1,0 +1,69 @@
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "runner/batch/batch.h"
+#include "runner/batch/discover.h"
+#include "runner/cli/commands.h"
+#include "runner/report/listing.h"
+
+namespace miscue::cli {
+namespace {
+
+Request request_for_command(const TraceOptions& options) {
+  Strings args;
+  for (const std::string& arg : options.command) args.push_back(Text::literal(arg).source);
+  Request request{.file = "the command", .base = std::filesystem::current_path(), .attached = true};
+  request.scenario.add("run", Node::list(args));
+  if (!options.timeout.empty()) duration_option("--timeout", options.timeout);
+  request.scenario.add("timeout", Node::scalar(options.timeout.empty() ? "8760h" : options.timeout));
+  return request;
+}
+
+Request request_for_scenario(const std::string& path) {
+  const std::vector<ScenarioFile> files = discover({path}, Purpose::kRun);
+  if (files.size() > 1) throw std::runtime_error("--scenario takes one file");
+  if (!files.front().errors.empty()) {
+    fputs(files.front().errors.c_str(), stderr);
+    throw std::runtime_error("cannot trace " + path);
+  }
+  return request_for(files.front());
+}
+
+ListingFilter filter_of(const TraceOptions& options) {
+  ListingFilter filter{.calls = options.calls, .process = options.process, .with_noise = options.all};
+  for (const std::string& call : options.calls) {
+    if (std::ranges::count(family_names(), call) > 0) continue;
+    const auto meant = nearest(call, family_names());
+    throw std::runtime_error(
+        cat(quote(call), " is not a family of calls; ",
+            meant ? cat("did you mean ", quote(*meant), "?") : "they are " + join(family_names(), ", ")));
+  }
+  for (const std::string& path : options.paths) filter.paths.emplace_back(Text::literal(path), nullptr);
+  return filter;
+}
+
+}  // namespace
+
+int trace(const TraceOptions& options) {
+  if (options.command.empty() == options.scenario.empty())
+    throw std::runtime_error("trace needs either -- COMMAND or --scenario FILE");
+  const ListingFilter filter = filter_of(options);
+  std::optional<std::pair<size_t, Request>> job(
+      {0, options.scenario.empty() ? request_for_command(options) : request_for_scenario(options.scenario)});
+  job->second.unforced = job->second.observe = true;
+
+  RunRecord record;
+  const Batch batch{.next = [&job] { return std::exchange(job, std::nullopt); },
+                    .take = [&record](size_t, RunRecord taken) { record = std::move(taken); }};
+  const int signal = batch.run();
+  if (!record.error.empty() && !record.interrupted) throw std::runtime_error(record.error);
+  print(list_operations(record, filter));
+  if (signal != 0) die_of(signal);
+  if (record.timed_out) spdlog::warn("the command was ended at its time-out");
+  if (!record.timed_out && record.exit != 0) spdlog::warn("the command exited {}", record.exit);
+  return record.exit == 0 ? 0 : 1;
+}
+
+}  // namespace miscue::cli

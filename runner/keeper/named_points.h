@@ -1,0 +1,42 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <set>
+
+#include "runner/keeper/director.h"
+#include "runner/order/tally.h"
+#include "runner/trace/selector.h"
+
+namespace miscue {
+
+/// Serves the points that announce themselves by name: agents' holds and marks, and `miscue point`. The protocol is in
+/// fixture/journal/visit.h.
+class NamedPoints {
+ public:
+  /// The holds with the names in `ordered` need no release, even in a run that enforces no order.
+  NamedPoints(Stage& stage, std::set<std::string> ordered, Tally& tally, Director& director);
+
+  void watch(Poller& poller);
+
+  /// Adds, for each point that never came, the names that did and are like it.
+  void conclude(RunRecord& record) const;
+
+ private:
+  class Visitor;
+
+  void accept_all();
+  void hear(const std::shared_ptr<Visitor>& visitor);
+  void greet(const std::shared_ptr<Visitor>& visitor, const std::string& line);
+
+  Stage& stage_;
+  std::set<std::string> ordered_;
+  Tally& tally_;
+  Director& director_;
+  std::map<std::string, std::pair<PointId, Selector>> points_;
+  Fd listener_;
+  std::list<std::shared_ptr<Visitor>> visitors_;
+  std::map<std::string, Sighting> seen_;
+};
+
+}  // namespace miscue

@@ -1,0 +1,226 @@
+#include "runner/keeper/run.h"
+
+#include <algorithm>
+
+#include "runner/keeper/service_start.h"
+#include "runner/keeper/tree.h"
+#include "runner/trace/proc.h"
+
+namespace miscue {
+namespace {
+
+using namespace std::chrono_literals;
+
+Scenario scenario_of(const Request& request) {
+  Problems problems;
+  Scenario scenario = parse_scenario(request.scenario, problems);
+  if (!problems.empty()) throw std::runtime_error(problems.render(request.file, ""));
+  return scenario;
+}
+
+/// The names in the order. For an unforced run, also takes the order and the points out of the scenario.
+std::set<std::string> take_ordered_names(Scenario& scenario, bool unforced) {
+  std::set<std::string> names;
+  for (const Chain& chain : chains_of(scenario.order)) {
+    for (const std::optional<Moment>& entry : chain) {
+      if (entry && !scenario.points[entry->point].is_system_call()) names.insert(scenario.points[entry->point].name);
+    }
+  }
+  if (unforced) {
+    scenario.order.clear();
+    scenario.points.clear();
+  }
+  return names;
+}
+
+/// Debuggers, LeakSanitizer and setuid programs do not work under ptrace, so nothing is traced without need.
+std::unique_ptr<Tracer> make_tracer(const Request& request, const Scenario& scenario, Observer& observer,
+                                    SystemPoints& points) {
+  if (request.observe) return std::make_unique<Tracer>(observer);
+  return std::ranges::any_of(scenario.points, &Point::is_system_call) ? std::make_unique<Tracer>(points) : nullptr;
+}
+
+bool is_busy(const Descendant& process) {
+  return std::ranges::any_of(proc::numbers_in(process.pid(), "task"), [](pid_t thread) {
+    const char state = proc::state(thread);
+    return state == 'R' || state == 'D' || state == 't';
+  });
+}
+
+void add_outputs(const std::string& prefix, const Child& child, RunRecord& record) {
+  if (child.out.size() > 0) record.outputs.push_back({prefix + "stdout", child.out.tail(), child.out.size()});
+  if (child.err.size() > 0) record.outputs.push_back({prefix + "stderr", child.err.tail(), child.err.size()});
+}
+
+}  // namespace
+
+Run::Run(const Request& request, Alarms alarms, RunRecord& record)
+    : alarms_(std::move(alarms)),
+      record_(record),
+      scenario_(scenario_of(request)),
+      ordered_names_(take_ordered_names(scenario_, request.unforced)),
+      workspace_(scenario_, request),
+      tally_(scenario_.points),
+      system_points_(scenario_, workspace_, tally_),
+      observer_(workspace_, record),
+      tracer_(make_tracer(request, scenario_, observer_, system_points_)),
+      children_(workspace_, tracer_.get(), request.attached),
+      inspector_(scenario_, workspace_, children_),
+      stage_{scenario_, workspace_, children_, inspector_, tracer_.get()},
+      director_(stage_, start_),
+      named_points_(stage_, ordered_names_, tally_, director_) {
+  system_points_.report_to(director_);
+  record_.unforced = request.unforced;
+  record_.folders = workspace_.named_folders();
+}
+
+// Before the sockets close, which would let the agents that are held go on.
+Run::~Run() { end_children(); }
+
+void Run::play() {
+  set_up();
+  run_program();
+  inspect();
+  record_.duration_us = std::chrono::duration_cast<Duration>(Clock::now() - start_).count();
+}
+
+bool Run::keep_until(const std::function<bool(Poller&)>& is_over, Clock::time_point deadline) {
+  for (;;) {
+    Poller poller;
+    children_.reap(poller);
+    director_.turn(poller);
+    if (is_over(poller)) return true;
+    if (poller.is_due(deadline)) return false;
+    alarms_(poller);
+    children_.watch(poller);
+    named_points_.watch(poller);
+    poller.wait();
+  }
+}
+
+void Run::set_up() {
+  const Clock::time_point deadline = start_ + scenario_.timeout;
+  const std::string after = " after " + format_duration(scenario_.timeout);
+  for (const Command& command : scenario_.setup) {
+    const std::shared_ptr<const Child> child = children_.start(command, Owner::runner());
+    keep_until([&child](Poller&) { return child->exit.has_value(); }, deadline);
+    if (child->exit == 0) continue;
+    throw std::runtime_error(
+        cat("the setup command ", quote(command.is_shell_line() ? command.line : command.args[0].source),
+            child->exit ? cat(" exited ", *child->exit) : " was still running" + after, child->last_words()));
+  }
+  for (const Service& service : scenario_.services) {
+    ServiceStart start(service, stage_);
+    if (keep_until([&start](Poller& poller) { return start.is_ready(poller); }, deadline)) continue;
+    throw std::runtime_error(cat(start.complaint(), after, stage_.services[service.name]->last_words()));
+  }
+}
+
+void Run::run_program() {
+  std::vector<const Checks*> checks = scenario_.all_checks();
+  std::erase_if(checks, [this](const Checks* one) {
+    return std::ranges::any_of(scenario_.services, [one](const Service& service) { return &service.ready == one; });
+  });
+  stage_.program = children_.start(*scenario_.run, Owner::program(), checks);
+  director_.begin();
+
+  const Clock::time_point deadline = start_ + scenario_.timeout;
+  const bool ended = keep_until([this](Poller&) { return stage_.program->exit.has_value(); }, deadline);
+  if (ended) director_.close();
+  record_.timed_out = !ended || !keep_until([this](Poller& poller) { return director_.is_settled(poller); }, deadline);
+  record_.exit = stage_.program->exit.value_or(128 + SIGKILL);
+  if (record_.timed_out) record_.waiters = director_.waiters();
+
+  director_.conclude(record_);
+  for (PointId id = 0; id < record_.points.size(); ++id) record_.points[id].fitting = tally_.count(id);
+  system_points_.conclude(record_);
+  named_points_.conclude(record_);
+  if (ended) find_leaks();
+}
+
+void Run::find_leaks() {
+  const auto left_behind = [this] {
+    return Descendant::find([this](pid_t pid) { return children_.owner_of(pid) == Owner::program(); });
+  };
+  // One that has been told to go, or is on its way out, is not a leak. It is one once it has settled down to stay.
+  const bool matters =
+      std::ranges::any_of(scenario_.all_checks(), [](const Checks* checks) { return checks->leaks.has_value(); });
+  std::vector<Descendant> leaks = left_behind();
+  Backoff backoff(200us, 10ms);
+  int quiet_looks = 0;
+  const auto have_settled = [&](Poller& poller) {
+    if (leaks.empty() || !backoff.is_due(poller)) return leaks.empty();
+    leaks = left_behind();
+    quiet_looks = std::ranges::any_of(leaks, is_busy) ? 0 : quiet_looks + 1;
+    return leaks.empty() || quiet_looks == 2;
+  };
+  if (!leaks.empty()) keep_until(have_settled, Clock::now() + (matters ? 2s : 50ms));
+  for (const Descendant& leak : leaks) record_.leaks.push_back(shorten(proc::command_line(leak.pid()), kKiB));
+}
+
+void Run::inspect() {
+  // A check's command may ask a service, or whatever setup started. The program's own processes must not go on.
+  const bool has_command = scenario_.expect.command || (scenario_.bug && scenario_.bug->shows.command);
+  const bool asks_the_living = has_command || scenario_.expect.port || (scenario_.bug && scenario_.bug->shows.port);
+  if (asks_the_living) {
+    Backoff backoff(200us, 10ms);
+    keep_until(
+        [&](Poller& poller) {
+          (void)backoff.is_due(poller);
+          const auto left = Descendant::find([this](pid_t pid) { return children_.owner_of(pid) == Owner::program(); });
+          return std::ranges::count_if(left, [](const Descendant& one) { return one.signal(SIGKILL); }) == 0;
+        },
+        Clock::now() + 10s);
+    director_.release_all();
+  } else {
+    end_children();
+  }
+  record_.expect = grade(scenario_.expect);
+  if (scenario_.bug) record_.shows = grade(scenario_.bug->shows);
+  inspect_agents();
+
+  add_outputs("", *stage_.program, record_);
+  for (const auto& [name, service] : stage_.services) add_outputs(name + " ", *service, record_);
+}
+
+std::vector<Grade> Run::grade(const Checks& checks) {
+  std::vector<Grade> grades = inspector_.grade(checks, stage_.program.get());
+  if (checks.command) {
+    const std::shared_ptr<const Child> command = inspector_.start_command(*checks.command);
+    keep_until([&command](Poller&) { return command->exit.has_value(); }, Clock::now() + scenario_.timeout);
+    grades.push_back(Inspector::grade_command(*checks.command, *command));
+  }
+  return grades;
+}
+
+void Run::inspect_agents() {
+  constexpr size_t kMostErrors = 20;
+  if (scenario_.agents.empty()) return;
+  const History& history = inspector_.history();
+  for (const CallRecord& call : history.calls()) {
+    for (const std::string& error : call.errors) {
+      if (record_.agent_errors.size() < kMostErrors)
+        record_.agent_errors.push_back(cat(call.agent, ", call ", call.number, ": ", error));
+    }
+  }
+  for (size_t index = 0; index < scenario_.agents.size(); ++index) {
+    const Agent& agent = scenario_.agents[index];
+    const bool was_called = std::ranges::any_of(
+        history.calls(), [&](const CallRecord& call) { return call.agent == agent.name && call.number > 0; });
+    for (size_t fault = 0; fault < agent.faults.size(); ++fault) {
+      const std::string& name = agent.faults[fault].name;
+      const bool excused =
+          agent.faults[fault].optional || std::ranges::any_of(scenario_.points, [&name](const Point& point) {
+            return point.name == name && point.optional;
+          });
+      if (excused || history.fired(agent.name, fault)) continue;
+      const std::string why = history.misfire(agent.name, fault);
+      record_.misfires.push_back({index, fault,
+                                  !why.empty() ? why
+                                  : was_called ? "no call came to it"
+                                               : "the agent was never called"});
+    }
+  }
+}
+
+}  // namespace miscue

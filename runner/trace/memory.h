@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+
+/// Reads another thread's memory. What is not mapped is left out, as the kernel would refuse it too.
+namespace miscue {
+
+std::string read_bytes(pid_t thread, uint64_t address, size_t size);
+
+/// Up to the terminator, or PATH_MAX.
+std::string read_string(pid_t thread, uint64_t address);
+
+template <typename T>
+std::optional<T> read_value(pid_t thread, uint64_t address) {
+  const std::string bytes = read_bytes(thread, address, sizeof(T));
+  if (bytes.size() != sizeof(T)) return std::nullopt;
+  T value;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return value;
+}
+
+}  // namespace miscue

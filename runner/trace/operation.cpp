@@ -1,0 +1,206 @@
+#include "runner/trace/operation.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "fixture/base/posix.h"
+#include "fixture/base/units.h"
+#include "runner/trace/memory.h"
+#include "runner/trace/proc.h"
+#include "runner/trace/transfer.h"
+
+namespace miscue {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMostData = kMiB;
+constexpr size_t kDataShown = 64;
+
+bool applies(const Shape& shape, const RawCall& call) {
+  const Shape::ArgTest& test = shape.only;
+  return (test.index == Shape::kNone || (call.args[test.index] & test.mask) == test.value) &&
+         (shape.only_if == nullptr || shape.only_if(call));
+}
+
+std::string tidy(const std::string& path) {
+  const bool is_tidy = !contains(path, "/.") && !contains(path, "//");
+  std::string text = is_tidy ? path : fs::path(path).lexically_normal().string();
+  if (text.size() > 1 && text.ends_with('/')) text.pop_back();
+  return text;
+}
+
+/// Some paths mean another file to each process that uses them.
+std::string as_seen_by(const Actor& actor, const std::string& path) {
+  if (!path.starts_with("/proc/") && !path.starts_with("/dev/")) return path;
+  const std::string own = cat("/proc/", actor.pid);
+  for (const auto& [relative, fixed] : {std::pair{"/proc/self", own},
+                                        {"/proc/thread-self", cat("/proc/", actor.thread)},
+                                        {"/dev/fd", own + "/fd"},
+                                        {"/dev/stdin", own + "/fd/0"},
+                                        {"/dev/stdout", own + "/fd/1"},
+                                        {"/dev/stderr", own + "/fd/2"}}) {
+    if (path.starts_with(relative)) return fixed + path.substr(std::string_view(relative).size());
+  }
+  return path;
+}
+
+}  // namespace
+
+std::vector<Operation> Operation::decode(const RawCall& call, const Actor& actor, const Descriptors& descriptors) {
+  static constexpr Shape kUnknown;
+  std::vector<Operation> meanings;
+  const std::span<const Shape* const> shapes = shapes_of(call.number);
+  for (const Shape* shape : shapes) {
+    if (applies(*shape, call)) meanings.push_back({*shape, shape->family, call, actor, descriptors});
+  }
+  // Such as an fcntl that takes no lock: in no family, but its descriptor is where the table says.
+  if (meanings.empty())
+    meanings.push_back({shapes.empty() ? kUnknown : *shapes[0], Family::kOther, call, actor, descriptors});
+  return meanings;
+}
+
+std::optional<int> Operation::fd() const {
+  return shape_->fd == Shape::kNone ? std::nullopt : std::optional(static_cast<int>(arg(shape_->fd)));
+}
+
+std::optional<uint16_t> Operation::port() const {
+  if (shape_->has_address) return address().port;
+  const Descriptors::Origin* origin = fd() ? descriptors_->find(actor_->thread, *fd()) : nullptr;
+  return origin != nullptr ? origin->port : std::nullopt;
+}
+
+Descriptors::Origin Operation::address() const {
+  const std::string bytes = read_bytes(actor_->thread, arg(1), std::min<uint32_t>(arg(2), sizeof(sockaddr_un)));
+  // The family and the port are in the same place for IPv4 and IPv6.
+  sockaddr_in start{};
+  bytes.copy(reinterpret_cast<char*>(&start), sizeof start);
+  if (start.sin_family == AF_INET || start.sin_family == AF_INET6) return {.port = ntohs(start.sin_port)};
+  if (start.sin_family != AF_UNIX || bytes.size() <= sizeof start.sin_family) return {};
+  const std::string name = bytes.substr(sizeof start.sin_family);
+  if (name[0] == '\0') return {"@" + name.substr(1, name.find('\0', 1) - 1)};
+  const std::string path = anchored(name.substr(0, name.find('\0')), std::nullopt);
+  // The way round the limit on an address's length, which stops meaning anything once the descriptor is closed.
+  return {path.starts_with("/proc/self/fd/") ? resolved(path, false) : tidy(path)};
+}
+
+uint64_t Operation::open_flags() const {
+  if (shape_->flags == Shape::kNone) return O_CREAT | O_WRONLY | O_TRUNC;
+  if (number() == SYS_openat2) return read_value<uint64_t>(actor_->thread, arg(shape_->flags)).value_or(0);
+  return arg(shape_->flags);
+}
+
+bool Operation::opens_for(OpenMode mode) const {
+  if (family_ != Family::kOpen) return false;
+  const uint64_t flags = open_flags();
+  if (mode == OpenMode::kCreate) return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
+  return (flags & O_ACCMODE) != (mode == OpenMode::kRead ? O_WRONLY : O_RDONLY);
+}
+
+bool Operation::follows_links() const {
+  if (!shape_->follows_links || shape_->flags == Shape::kNone) return shape_->follows_links;
+  return family_ == Family::kOpen ? (open_flags() & O_NOFOLLOW) == 0 : (arg(shape_->flags) & AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+std::string Operation::file_behind(int fd) const {
+  constexpr std::string_view kDeleted = " (deleted)";
+  std::string name = read_link(proc::path(actor_->thread, cat("fd/", fd)));
+  if (name.ends_with(kDeleted)) name.resize(name.size() - kDeleted.size());
+  return name;
+}
+
+std::string Operation::anchored(const std::string& text, std::optional<int> folder) const {
+  if (text.starts_with('/')) return text;
+  const bool from_cwd = folder.value_or(AT_FDCWD) == AT_FDCWD;
+  if (text.empty()) return from_cwd ? "" : file_behind(*folder);
+  return cat(from_cwd ? read_link(proc::path(actor_->thread, "cwd")) : file_behind(*folder), "/", text);
+}
+
+const Strings& Operation::raw_paths() const {
+  if (raw_paths_) return *raw_paths_;
+  Strings& paths = raw_paths_.emplace();
+  for (const Shape::PathArg& where : {shape_->path, shape_->second_path}) {
+    if (where.text == Shape::kNone) continue;
+    const auto folder =
+        where.folder == Shape::kNone ? std::nullopt : std::optional(static_cast<int>(arg(where.folder)));
+    paths.push_back(anchored(read_string(actor_->thread, arg(where.text)), folder));
+  }
+  if (shape_->has_address) paths.push_back(address().path);
+  std::erase(paths, "");
+  return paths;
+}
+
+const Strings& Operation::paths() const {
+  if (paths_) return *paths_;
+  Strings& paths = paths_.emplace();
+  for (const std::string& raw : raw_paths()) paths.push_back(tidy(raw));
+  if (fd() && !shape_->has_address) {
+    const Descriptors::Origin* origin = descriptors_->find(actor_->thread, *fd());
+    if (origin != nullptr) paths.push_back(origin->path);
+    // Pipes and sockets have names such as "pipe:[7]", which are not paths.
+    std::string now = file_behind(*fd());
+    if (now.starts_with('/') && (origin == nullptr || now != origin->path)) paths.push_back(std::move(now));
+    std::erase(paths, "");
+  }
+  return paths;
+}
+
+std::string Operation::resolved(const std::string& raw, bool follow) const {
+  const fs::path path = as_seen_by(*actor_, raw);
+  std::error_code unreadable;
+  return tidy(follow ? fs::weakly_canonical(path, unreadable)
+                     : fs::weakly_canonical(path.parent_path(), unreadable) / path.filename());
+}
+
+bool Operation::has_path(const Glob& glob) const {
+  if (std::ranges::any_of(paths(), [&glob](const std::string& path) { return glob.matches(path); })) return true;
+  return std::ranges::any_of(raw_paths(), [&](const std::string& raw) {
+    // Resolving asks about every component. Only a link at the very end can change the last one.
+    if (glob.may_end_in(base_name(tidy(raw))) && glob.matches(resolved(raw, false))) return true;
+    return follows_links() && !read_link(as_seen_by(*actor_, raw)).empty() && glob.matches(resolved(raw, true));
+  });
+}
+
+bool Operation::is_the_programs(const std::string& state_folder) const {
+  const auto is_ours = [&](const std::string& path) { return (path + "/").starts_with(state_folder + "/"); };
+  return std::ranges::none_of(paths(), is_ours) && !is_fruitless_search();
+}
+
+const std::string& Operation::data() const {
+  if (!data_) data_ = family_ == Family::kWrite ? bytes_written(*shape_, *call_, kMostData) : "";
+  return *data_;
+}
+
+bool Operation::is_fruitless_search() const {
+  if (family_ != Family::kExec || raw_paths().empty()) return false;
+  if (access(as_seen_by(*actor_, raw_paths().front()).c_str(), F_OK) == 0) return false;
+  // A program that is looked for in PATH keeps its bare name as its first argument.
+  const auto first = read_value<uint64_t>(actor_->thread, arg(shape_->path.text + 1));
+  return first && !contains(read_string(actor_->thread, *first), "/");
+}
+
+Sighting Operation::sighting() const {
+  Sighting seen{
+      .pid = actor_->pid,
+      .process = std::string(actor_->command),
+      .thread = actor_->thread == actor_->pid ? "" : proc::thread_name(actor_->thread),
+      .call = family_ == Family::kOther ? syscall_name(number()) : family_names()[static_cast<size_t>(family_)],
+      .paths = paths(),
+      .fd = fd().value_or(Sighting::kNone),
+      .data = family_ == Family::kWrite ? bytes_written(*shape_, *call_, kDataShown) : "",
+  };
+  if (fd() && seen.paths.size() > 1) seen.paths.resize(1);
+  if (const auto number = port()) seen.port = *number;
+  if (family_ == Family::kOpen) {
+    seen.mode = opens_for(OpenMode::kCreate) ? "create" : opens_for(OpenMode::kWrite) ? "write" : "read";
+  }
+  return seen;
+}
+
+}  // namespace miscue

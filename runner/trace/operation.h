@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/trace/descriptors.h"
+#include "runner/trace/glob.h"
+#include "runner/trace/shapes.h"
+#include "runner/trace/sighting.h"
+
+namespace miscue {
+
+/// A thread of the run, as the filters on processes see it.
+struct Actor {
+  pid_t pid = 0;
+  pid_t thread = 0;
+  /// As it was when the program started. Empty for the runner's own shell.
+  std::string_view command;
+};
+
+/// One meaning of a system call at which a thread is stopped. Each detail is read from the thread when first asked
+/// for, since most operations are turned down by the first filter.
+class Operation {
+ public:
+  /// The meanings of a call: mostly one; two for a copy, which reads and writes; `Family::kOther` if it has none.
+  static std::vector<Operation> decode(const RawCall& call, const Actor& actor, const Descriptors& descriptors);
+
+  [[nodiscard]] const Shape& shape() const { return *shape_; }
+  [[nodiscard]] Family family() const { return family_; }
+  [[nodiscard]] int number() const { return call_->number; }
+  [[nodiscard]] const Actor& actor() const { return *actor_; }
+
+  [[nodiscard]] std::optional<int> fd() const;
+  [[nodiscard]] std::optional<uint16_t> port() const;
+  [[nodiscard]] bool opens_for(OpenMode mode) const;
+
+  /// Absolute, as typed. Behind a descriptor: the file's name now, and the one that it was opened by.
+  [[nodiscard]] const Strings& paths() const;
+  [[nodiscard]] bool has_path(const Glob& glob) const;
+
+  /// The first MiB of what is written.
+  [[nodiscard]] const std::string& data() const;
+
+  /// The address of a `bind` or a `connect`.
+  [[nodiscard]] Descriptors::Origin address() const;
+
+  /// False for work on miscue's own files, and for an `exec` that tries a folder of PATH where the program is not.
+  [[nodiscard]] bool is_the_programs(const std::string& state_folder) const;
+
+  [[nodiscard]] Sighting sighting() const;
+
+ private:
+  Operation(const Shape& shape, Family family, const RawCall& call, const Actor& actor, const Descriptors& descriptors)
+      : shape_(&shape), family_(family), call_(&call), actor_(&actor), descriptors_(&descriptors) {}
+
+  [[nodiscard]] uint64_t arg(int index) const { return call_->args[index]; }
+  [[nodiscard]] uint64_t open_flags() const;
+  [[nodiscard]] bool follows_links() const;
+  [[nodiscard]] bool is_fruitless_search() const;
+  [[nodiscard]] std::string file_behind(int fd) const;
+  [[nodiscard]] std::string anchored(const std::string& text, std::optional<int> folder) const;
+  [[nodiscard]] const Strings& raw_paths() const;
+  [[nodiscard]] std::string resolved(const std::string& raw, bool follow) const;
+
+  const Shape* shape_;
+  Family family_;
+  const RawCall* call_;
+  const Actor* actor_;
+  const Descriptors* descriptors_;
+  mutable std::optional<Strings> raw_paths_;
+  mutable std::optional<Strings> paths_;
+  mutable std::optional<std::string> data_;
+};
+
+}  // namespace miscue

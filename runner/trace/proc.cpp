@@ -1,0 +1,94 @@
+#include "runner/trace/proc.h"
+
+#include <dirent.h>
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "fixture/base/posix.h"
+#include "fixture/base/units.h"
+#include "runner/trace/memory.h"
+
+namespace miscue::proc {
+
+std::string path(pid_t id, std::string_view entry) { return cat("/proc/", id, "/", entry); }
+
+std::string read(pid_t id, std::string_view entry) { return try_read_file(path(id, entry)).value_or(""); }
+
+std::string one_line(std::string arguments) {
+  arguments.erase(arguments.find_last_not_of('\0') + 1);
+  std::ranges::replace_if(
+      arguments, [](char letter) { return letter == '\0' || letter == '\n'; }, ' ');
+  return arguments;
+}
+
+std::string command_line(pid_t id) { return one_line(read(id, "cmdline")); }
+
+std::string thread_name(pid_t id) {
+  std::string name = read(id, "comm");
+  if (!name.empty()) name.pop_back();
+  return name;
+}
+
+Strings program_paths(pid_t id) {
+  Strings paths = {read_link(path(id, "exe"))};
+  const std::string vector = read(id, "auxv");
+  for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= vector.size(); at += sizeof(Elf64_auxv_t)) {
+    Elf64_auxv_t entry;
+    std::memcpy(&entry, &vector[at], sizeof entry);
+    if (entry.a_type == AT_EXECFN) paths.push_back(read_string(id, entry.a_un.a_val));
+  }
+  return paths;
+}
+
+std::string_view field(std::string_view text, std::string_view key) {
+  for (std::string_view line : split(text, '\n')) {
+    if (!line.starts_with(key) || line.substr(key.size(), 1) != ":") continue;
+    return line.substr(std::min(line.find_first_not_of(" \t", key.size() + 1), line.size()));
+  }
+  return {};
+}
+
+char state(pid_t id) {
+  // The name before it may have any character, a bracket too.
+  const std::string stat = read(id, cat("task/", id, "/stat"));
+  const size_t end_of_name = stat.rfind(") ");
+  return end_of_name == std::string::npos ? '\0' : stat[end_of_name + 2];
+}
+
+std::vector<int> numbers_in(pid_t id, std::string_view folder) {
+  std::vector<int> numbers;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(path(id, folder).c_str()), closedir);
+  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
+    if (const auto number = parse_integer(entry->d_name)) numbers.push_back(static_cast<int>(*number));
+  }
+  return numbers;
+}
+
+std::vector<pid_t> children(pid_t pid) {
+  std::vector<pid_t> found;
+  for (const pid_t thread : numbers_in(pid, "task")) {
+    const std::string list = read(pid, cat("task/", thread, "/children"));
+    for (const std::string_view child : split(list, ' ')) {
+      if (const auto number = parse_integer(child)) found.push_back(static_cast<pid_t>(*number));
+    }
+  }
+  return found;
+}
+
+std::vector<pid_t> descendants(pid_t pid) {
+  std::vector<pid_t> found = children(pid);
+  for (size_t i = 0; i < found.size(); ++i) std::ranges::copy(children(found[i]), std::back_inserter(found));
+  return found;
+}
+
+bool is_alive(pid_t pid) {
+  return std::ranges::any_of(numbers_in(pid, "task"), [](pid_t thread) {
+    const char now = state(thread);
+    return now != '\0' && now != 'Z' && now != 'X';
+  });
+}
+
+}  // namespace miscue::proc

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fixture/base/strings.h"
+
+/// What /proc says of a process or a thread. Either may be gone at any moment, and then the answer is empty.
+namespace miscue::proc {
+
+std::string path(pid_t id, std::string_view entry);
+std::string read(pid_t id, std::string_view entry);
+
+/// Arguments on one line, joined by spaces.
+std::string one_line(std::string arguments);
+std::string command_line(pid_t id);
+
+std::string thread_name(pid_t id);
+
+/// The program's file, and the name that it was started by.
+Strings program_paths(pid_t id);
+
+/// The value after `key:` in a file of such lines.
+std::string_view field(std::string_view text, std::string_view key);
+
+/// `R`, `S`, `D`, `t`, `Z` and so on, or 0.
+char state(pid_t id);
+
+/// The entries of a folder such as `task` or `fd`.
+std::vector<int> numbers_in(pid_t id, std::string_view folder);
+
+std::vector<pid_t> children(pid_t pid);
+
+/// Every process below `pid`, each after its parent.
+std::vector<pid_t> descendants(pid_t pid);
+
+/// Whether any thread of the process has not ended.
+bool is_alive(pid_t pid);
+
+}  // namespace miscue::proc

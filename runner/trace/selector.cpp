@@ -1,0 +1,100 @@
+#include "runner/trace/selector.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "fixture/base/sockets.h"
+#include "runner/trace/proc.h"
+
+namespace miscue {
+namespace {
+
+/// What Linux keeps of a thread's name.
+constexpr size_t kThreadNameLength = 15;
+
+/// From 0 to `most`, as two names grow alike.
+int resemblance(std::string_view one, std::string_view other, int most) {
+  const size_t length = std::max({one.size(), other.size(), size_t{1}});
+  const size_t alike = length - std::min(length, edit_distance(one, other));
+  return 2 * alike < length ? 0 : static_cast<int>(most * alike / length);
+}
+
+}  // namespace
+
+Selector::Selector(const Point& point, const Lookup& lookup) : point_(&point) {
+  if (!point.syscall.empty()) number_ = syscall_number(point.syscall);
+  takes_descriptor_ = point.is_system_call() && std::ranges::any_of(all_shapes(), [&](const Shape& shape) {
+                        return (shape.number == number_ || shape.family == point.family) && shape.fd != Shape::kNone &&
+                               !shape.has_address;
+                      });
+  if (point.path) path_.emplace(*point.path, lookup);
+  if (point.exe) exe_.emplace(*point.exe, lookup);
+  if (point.port) port_ = parse_port(point.port->expand(lookup));
+  if (point.data) data_ = point.data->bind(lookup);
+  if (point.process) process_ = point.process->bind(lookup);
+  if (point.thread) thread_ = point.thread->expand(lookup);
+}
+
+bool Selector::matches_call(const Operation& operation) const {
+  return operation.family() == point_->family || operation.number() == number_;
+}
+
+bool Selector::matches_details(const Operation& operation) const {
+  return (!point_->fd || operation.fd() == point_->fd) && (!point_->mode || operation.opens_for(*point_->mode)) &&
+         (!port_ || operation.port() == port_) && (!data_ || data_->matches(operation.data()));
+}
+
+bool Selector::matches(const Operation& operation) const {
+  return matches_call(operation) && (!path_ || operation.has_path(*path_)) && matches_details(operation) &&
+         matches(operation.actor());
+}
+
+bool Selector::matches(const Actor& actor) const {
+  if (process_) {
+    if (actor.command.empty()) return false;
+    // A program may have given itself another title since it started, and the user may know it by either.
+    if (!process_->matches(actor.command) && !process_->matches(proc::command_line(actor.thread))) return false;
+  }
+  if (thread_) {
+    const std::string name = proc::thread_name(actor.thread);
+    if (name != thread_->substr(0, kThreadNameLength) && fnmatch(thread_->c_str(), name.c_str(), 0) != 0) return false;
+  }
+  return !exe_ || std::ranges::any_of(proc::program_paths(actor.thread),
+                                      [this](const std::string& path) { return exe_->matches(path); });
+}
+
+int Selector::likeness(const Operation& operation) const {
+  // The thing touched says most about what was meant, then the call, then who made it.
+  constexpr int kSameThing = 10;
+  constexpr int kSameCall = 4;
+  constexpr int kSameDetails = 3;
+  constexpr int kSameProcess = 2;
+  int thing = 0;
+  for (const std::string& path : operation.paths()) {
+    if (!path_) break;
+    thing =
+        std::max(thing, path_->matches(path) ? kSameThing
+                                             : resemblance(path_->last_component(), base_name(path), kSameThing - 1));
+  }
+  const bool same_call = matches_call(operation);
+  if (thing == 0 && (!same_call || std::ranges::any_of(operation.paths(), is_system_path))) return 0;
+  return thing + (same_call ? kSameCall : 0) + (same_call && matches_details(operation) ? kSameDetails : 0) +
+         (process_ && process_->matches(operation.actor().command) ? kSameProcess : 0);
+}
+
+bool Selector::needs_name_of(const Operation& open) const {
+  return takes_descriptor_ && path_ && open.has_path(*path_);
+}
+
+void Selector::add_to(Interest& interest) const {
+  if (point_->family) interest.families.insert(*point_->family);
+  if (number_ >= 0) interest.numbers.insert(number_);
+  if (!takes_descriptor_) return;
+  // The address is also how a connection to the keeper is told from the program's own.
+  interest.families.insert(Family::kConnect);
+  if (path_) interest.families.insert(Family::kOpen);
+  if (path_ || port_) interest.families.insert({Family::kBind, Family::kAccept});
+}
+
+}  // namespace miscue

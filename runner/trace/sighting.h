@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "fixture/scenario/point.h"
+
+namespace miscue {
+
+/// An operation that was seen, as plain data for reports.
+struct Sighting {
+  static constexpr int kNone = -1;
+
+  int pid = 0;
+  /// The command line. Empty for the runner's own shell, which no `process` filter matches.
+  std::string process;
+  /// Empty for the main thread.
+  std::string thread;
+  /// A family; a system call that is in none; or "point".
+  std::string call;
+  /// Absolute, as typed.
+  Strings paths;
+  int fd = kNone;
+  int port = kNone;
+  /// For `open`: `read`, `write` or `create`.
+  std::string mode;
+  /// The first bytes written.
+  std::string data;
+  /// `ok`, a count, or an errno's name. Empty if it has not ended.
+  std::string result;
+
+  bool operator==(const Sighting&) const = default;
+};
+
+/// Whether the path belongs to the system or to a language's runtime, which every program reads as it starts.
+bool is_system_path(std::string_view path);
+
+}  // namespace miscue

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "runner/trace/call.h"
+#include "runner/trace/filter.h"
+#include "runner/trace/operation.h"
+
+namespace miscue {
+
+/// Is told of every call of interest.
+class CallListener {
+ public:
+  virtual ~CallListener() = default;
+
+  [[nodiscard]] virtual Interest interest() const = 0;
+
+  /// A thread is stopped in front of a call with these meanings. To follow the call, set its callbacks.
+  virtual void on_call(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) = 0;
+
+  /// Whether to remember the name by which this descriptor is being opened.
+  [[nodiscard]] virtual bool needs_name_of(const Operation& open) const = 0;
+};
+
+/// Follows processes, with their threads and descendants, through seccomp and ptrace.
+///
+/// The filter stops a thread only at the calls of interest, and only at their entry. A call that somebody wants to
+/// follow is continued so that it stops once more, at its exit.
+///
+/// A signal can interrupt a followed call. The kernel then either restarts it or makes it fail with EINTR, and which
+/// of the two depends on a flag that a tracer cannot see. So the thread stops at every call until it either enters
+/// the same call again, from the same place, or returns there from its handler. Either way it counts once.
+///
+/// Nothing is ever detached: a filter cannot be removed, and a filtered call with no tracer fails.
+class Tracer {
+ public:
+  explicit Tracer(CallListener& listener) : listener_(listener), filter_(listener.interest()) {}
+
+  [[nodiscard]] const Filter& filter() const { return filter_; }
+
+  /// Starts tracing a child that has not yet installed the filter. `shell_line` is its whole command line if it is to
+  /// be the runner's own shell.
+  void seize(pid_t pid, const std::string& shell_line);
+
+  /// Takes what `waitpid` said of any thread or process.
+  void handle(pid_t thread, int status);
+
+  /// Whether the process has an alarm set. Nothing if it is not traced.
+  [[nodiscard]] std::optional<bool> has_alarm(pid_t pid) const;
+
+ private:
+  struct Process {
+    pid_t pid = 0;
+    std::string command;
+    Descriptors descriptors;
+    bool has_alarm = false;
+    /// Until its first `exec` it is our own child, and only the start of the user's program counts.
+    enum class Launch { kOver, kShell, kProgram } launch = Launch::kOver;
+    std::vector<std::shared_ptr<Call>> endings;
+  };
+
+  struct Thread {
+    pid_t id = 0;
+    std::shared_ptr<Process> process;
+    std::shared_ptr<Call> call;
+    std::vector<std::shared_ptr<Call>> interrupted;
+  };
+
+  Thread* adopt(pid_t id);
+  void on_stop(Thread& thread, int status);
+  void on_filtered_call(Thread& thread);
+  void note_descriptors(Process& process, const Operation& operation, Call& call) const;
+  static void on_call_boundary(Thread& thread);
+  static void on_call_exit(Thread& thread, int64_t result);
+  void on_exec(Thread& leader);
+  void on_death(pid_t id);
+  static void lose_calls(Thread& thread);
+  static void proceed(const Thread& thread, int signal = 0);
+
+  CallListener& listener_;
+  Filter filter_;
+  std::set<std::string> shell_lines_;
+  std::unordered_map<pid_t, Thread> threads_;
+};
+
+}  // namespace miscue

@@ -1,0 +1,62 @@
+#include "runner/trace/waits.h"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "runner/trace/proc.h"
+#include "runner/trace/sleeper.h"
+
+namespace miscue {
+namespace {
+
+bool has_ended(char state) { return state == 'Z' || state == 'X'; }
+
+bool may_be_signalled(const Survey::Run& run, pid_t pid, std::string_view status) {
+  if (!proc::read(pid, "timers").empty()) return true;
+  if (const std::optional<bool> alarm = run.has_alarm(pid)) return *alarm;
+  // Where alarms cannot be seen, a handler for one is taken as a sign of one.
+  const uint64_t caught = std::strtoull(std::string(proc::field(status, "SigCgt")).c_str(), nullptr, 16);
+  return (caught & (1UL << (SIGALRM - 1))) != 0;
+}
+
+}  // namespace
+
+Survey::Survey(Run run) : run_(std::move(run)), processes_(proc::descendants(getpid())) {}
+
+std::optional<Survey::Look> Survey::look_if_all_stuck() const {
+  Look look;
+  for (const pid_t pid : processes_) {
+    for (const pid_t thread : proc::numbers_in(pid, "task")) {
+      const std::string status = proc::read(thread, "status");
+      const std::string_view state = proc::field(status, "State");
+      if (state.empty()) return std::nullopt;
+      look.emplace_back(thread, cat(state, proc::field(status, "voluntary_ctxt_switches"), " ",
+                                    proc::field(status, "nonvoluntary_ctxt_switches")));
+      const bool is_held = run_.held_threads.contains(thread);
+      if (has_ended(state[0]) || (is_held && state[0] == 't')) continue;
+      const Sleeper sleeper(pid, thread, state[0], {processes_, run_.folder});
+      // An agent that is held waits for the keeper to speak, unless it is playing a signal's handler.
+      if (!(is_held && sleeper.is_reading()) && !sleeper.is_stuck()) return std::nullopt;
+      if (may_be_signalled(run_, pid, status)) return std::nullopt;
+    }
+  }
+  return look;
+}
+
+std::vector<Waiter> Survey::waiters() const {
+  constexpr size_t kMost = 200;
+  std::vector<Waiter> waiters;
+  for (const pid_t pid : processes_) {
+    const std::string command = shorten(proc::command_line(pid), 1000);
+    for (const pid_t thread : proc::numbers_in(pid, "task")) {
+      const char state = proc::state(thread);
+      if (state == '\0' || has_ended(state) || run_.held_threads.contains(thread) || waiters.size() == kMost) continue;
+      waiters.push_back({command, thread == pid ? "" : proc::thread_name(thread),
+                         Sleeper(pid, thread, state, {processes_, run_.folder}).describe()});
+    }
+  }
+  return waiters;
+}
+
+}  // namespace miscue

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runner/order/order.h"
+#include "runner/trace/sighting.h"
+#include "runner/trace/waits.h"
+
+/// All that a keeper saw of one run, as plain data. Times are in microseconds from the start of the run.
+namespace miscue {
+
+struct PointRecord {
+  bool matched = false;
+  /// How many operations fitted its filters. With `nth` or `result`, that may be some though it never matched.
+  int64_t fitting = 0;
+  Sighting operation;
+  /// Whether its `inject` changed anything.
+  bool injected = false;
+  /// How long its thread was kept waiting.
+  int64_t held_us = 0;
+  /// If it never matched, the operations that were most like it.
+  std::vector<Sighting> closest;
+};
+
+struct EntryRecord {
+  Fate fate = Fate::kPending;
+  int64_t at_us = 0;
+  /// Why it was lost, or what an entry of the runner's own was still waiting for.
+  std::string detail;
+};
+
+enum class Ground : uint8_t { kBlocked, kPatience, kRemoved };
+
+/// A moment at which the runner gave up on an entry.
+struct Stall {
+  size_t chain = 0;
+  size_t index = 0;
+  Ground ground = Ground::kPatience;
+  int64_t at_us = 0;
+  std::vector<Waiter> waiters;
+};
+
+/// One of an agent's faults that never fired.
+struct Misfire {
+  size_t agent = 0;
+  size_t fault = 0;
+  std::string why;
+};
+
+/// One check, graded by itself.
+struct Grade {
+  std::string what;
+  bool holds = false;
+  /// What was there instead.
+  std::string actual;
+};
+
+/// The end of what a program printed to one stream.
+struct Output {
+  std::string label;
+  std::string tail;
+  uint64_t size = 0;
+};
+
+struct RunRecord {
+  /// Why the run could not be set up. If so, little else is filled in.
+  std::string error;
+  bool interrupted = false;
+  bool unforced = false;
+
+  int exit = 0;
+  bool timed_out = false;
+  /// What each thread was doing when time ran out.
+  std::vector<Waiter> waiters;
+  int64_t duration_us = 0;
+
+  std::vector<PointRecord> points;
+  std::vector<std::vector<EntryRecord>> entries;
+  std::vector<Stall> stalls;
+  std::vector<Misfire> misfires;
+  Strings agent_errors;
+
+  /// The checks that need a look at the run. Those on its exit, leaks and order are graded from this record.
+  std::vector<Grade> expect;
+  std::vector<Grade> shows;
+
+  /// The command lines of the processes that were left behind.
+  Strings leaks;
+  /// What went wrong without bearing on the verdict.
+  Strings warnings;
+  std::vector<Output> outputs;
+
+  /// The run's folders, each with the variable that names it.
+  std::vector<std::pair<std::string, std::string>> folders;
+  /// For `miscue trace`: every operation, and how many more there were.
+  std::vector<Sighting> sightings;
+  uint64_t sightings_dropped = 0;
+};
+
+}  // namespace miscue
