@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in other processes, and optimising them would only slow the build.
+set(MISCUE_TEST_FLAGS -O0)
+set(MISCUE_PROGRAMS_DIR ${CMAKE_CURRENT_BINARY_DIR}/programs)
+
+add_library(miscue_test_support STATIC support/sandbox.cpp)
+target_link_libraries(miscue_test_support PUBLIC miscue_core GTest::gmock GTest::gtest_main)
+target_compile_options(miscue_test_support PUBLIC ${MISCUE_TEST_FLAGS})
+target_compile_definitions(miscue_test_support PUBLIC MISCUE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  PRIVATE MISCUE_PROGRAMS_DIR="${MISCUE_PROGRAMS_DIR}" MISCUE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+# miscue_add_tests(NAME SOURCES...): a GoogleTest program, each of whose tests is a CTest test.
+function(miscue_add_tests name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE miscue_test_support miscue_runner)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(${name} miscue)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endfunction()
+
+add_subdirectory(fixture)
+add_subdirectory(runner)
+add_subdirectory(examples)
+add_subdirectory(docs)
+add_subdirectory(bench)
