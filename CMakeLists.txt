@@ -21,13 +21,20 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
-find_package(yaml-cpp REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(RE2 REQUIRED re2)
+pkg_check_modules(SPDLOG REQUIRED spdlog)
+pkg_check_modules(YAML_CPP REQUIRED yaml-cpp)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+# By name and not by file, so that a static link takes the archive.
+set_target_properties(PkgConfig::SECCOMP PROPERTIES INTERFACE_LINK_LIBRARIES "${SECCOMP_LDFLAGS}")
+
+# miscue starts itself once for each run, and loading shared libraries would take most of a short run's time.
+find_library(YAML_CPP_ARCHIVE libyaml-cpp.a)
+include(CMakeDependentOption)
+cmake_dependent_option(MISCUE_STATIC "Link miscue statically" ON YAML_CPP_ARCHIVE OFF)
 
 add_subdirectory(fixture)
 add_subdirectory(runner)

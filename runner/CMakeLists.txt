@@ -8,14 +8,17 @@ add_library(miscue_runner STATIC
   keeper/keeper.cpp keeper/launch.cpp keeper/named_points.cpp keeper/observer.cpp keeper/poller.cpp
   keeper/protocol.cpp keeper/run.cpp keeper/service_start.cpp keeper/stall_watch.cpp keeper/system_points.cpp
   keeper/transcript.cpp keeper/tree.cpp keeper/workspace.cpp
-  batch/batch.cpp batch/discover.cpp
+  batch/batch.cpp batch/discover.cpp batch/log.cpp
   report/json_report.cpp report/listing.cpp report/phrases.cpp report/selector_writer.cpp report/summary.cpp
   report/terminal.cpp report/timeline.cpp)
-target_link_libraries(miscue_runner PUBLIC miscue_scenario spdlog::spdlog PRIVATE Boost::headers)
+target_link_libraries(miscue_runner PUBLIC miscue_scenario PRIVATE Boost::headers)
+target_include_directories(miscue_runner SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIRS})
+set_source_files_properties(batch/log.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")
 target_compile_definitions(miscue_runner PRIVATE BOOST_PROCESS_USE_STD_FS BOOST_PROCESS_V2_USE_STD_FS)
 
 # From 1.86 on, Boost.Process is a compiled library.
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
+  set(Boost_USE_STATIC_LIBS ${MISCUE_STATIC})
   find_package(Boost CONFIG REQUIRED COMPONENTS process)
   target_link_libraries(miscue_runner PRIVATE Boost::process)
 endif()
@@ -29,4 +32,7 @@ set_source_files_properties(keeper/interpreter.cpp PROPERTIES
 add_executable(miscue cli/build.cpp cli/check.cpp cli/common.cpp cli/drive.cpp cli/main.cpp cli/run.cpp cli/trace.cpp)
 target_link_libraries(miscue PRIVATE miscue_runner CLI11::CLI11)
 target_compile_definitions(miscue PRIVATE MISCUE_VERSION="${PROJECT_VERSION}")
+if(MISCUE_STATIC)
+  target_link_options(miscue PRIVATE -static -no-pie)
+endif()
 install(TARGETS miscue)

@@ -1,7 +1,6 @@
 #include "runner/batch/batch.h"
 
 #include <poll.h>
-#include <spdlog/spdlog.h>
 #include <sys/prctl.h>
 
 #include <boost/asio/io_context.hpp>
@@ -21,6 +20,7 @@
 #include <list>
 #include <random>
 
+#include "runner/batch/log.h"
 #include "runner/keeper/keeper.h"
 #include "runner/keeper/tree.h"
 #include "runner/keeper/workspace.h"
@@ -62,8 +62,7 @@ std::string unused_folder() {
   const char* parent = std::getenv("TMPDIR");
   if (parent == nullptr || *parent == '\0') parent = "/tmp";
   // With links resolved, since that is how the kernel names the files in it.
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) /
-         fmt::format("miscue-{:08x}{:04x}", random(), random() & 0xFFFFU);
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) / cat("miscue-", random(), random());
 }
 
 class Pool {
@@ -116,7 +115,7 @@ class Pool {
     const auto keeper = keepers_.emplace(keepers_.end(), io_, kKeeperCommand);
     keeper->job = job;
     keeper->folder = request.folder;
-    spdlog::debug("keeper {} runs {} in {}", keeper->child.id(), request.file, request.folder);
+    log::debug(cat("keeper ", keeper->child.id(), " runs ", request.file, " in ", request.folder));
     // A keeper that dies before it has read this also ends its answer, which is where we notice.
     boost::system::error_code ignored;
     asio::write(keeper->socket, asio::buffer(encode(request)), ignored);
@@ -128,7 +127,7 @@ class Pool {
     boost::system::error_code ignored;
     keeper->child.wait(ignored);
     const int status = exit_code(keeper->child.native_exit_code());
-    spdlog::debug("keeper {} ended with status {}", keeper->child.id(), status);
+    log::debug(cat("keeper ", keeper->child.id(), " ended with status ", status));
     RunRecord record;
     try {
       record = decode_record(keeper->answer);

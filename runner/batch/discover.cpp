@@ -1,9 +1,9 @@
 #include "runner/batch/discover.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <filesystem>
+
+#include "runner/batch/log.h"
 
 namespace miscue {
 namespace {
@@ -52,7 +52,7 @@ std::vector<ScenarioFile> discover(const Strings& paths, Purpose purpose) {
     for (const std::string& name : yaml_files_under(path)) {
       ScenarioFile file = load_scenario(name);
       if (!may_be_ours(file)) {
-        spdlog::warn("passing over {}, which does not look like a scenario", name);
+        log::warn(cat("passing over ", name, ", which does not look like a scenario"));
       } else if (purpose == Purpose::kCheck || !is_only_agents(file)) {
         files.push_back(std::move(file));
       }

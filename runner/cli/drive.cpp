@@ -1,11 +1,11 @@
 // The subcommands for a test that drives fakes itself: wait, release, point and calls.
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "fixture/journal/history.h"
 #include "fixture/journal/visit.h"
+#include "runner/batch/log.h"
 #include "runner/cli/commands.h"
 
 namespace miscue::cli {
@@ -22,8 +22,9 @@ StateFolder state_folder() {
 int wait(const std::string& name, int64_t count, const std::string& timeout) {
   const int64_t arrivals = Gate(state_folder(), name).await_arrivals(count, duration_option("--timeout", timeout));
   if (arrivals >= count) return 0;
-  spdlog::error("{} was {} within {}", quote(name),
-                arrivals == 0 ? "not reached" : cat("reached only ", arrivals, " of ", count, " times"), timeout);
+  log::warn(cat(quote(name), " was ",
+                arrivals == 0 ? "not reached" : cat("reached only ", arrivals, " of ", count, " times"), " within ",
+                timeout));
   return 1;
 }
 

@@ -1,7 +1,4 @@
 #include <fcntl.h>
-#include <spdlog/cfg/env.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -129,9 +126,6 @@ int dispatch(int argc, char** argv) {
   if (argc == 2 && argv[1] == std::string_view(kKeeperCommand)) return keep();
   if (argc == 2 && argv[1] == std::string_view(kSpinCommand)) return spin();
   fill_standard_streams();
-  spdlog::set_default_logger(spdlog::stderr_logger_st("miscue"));
-  spdlog::set_pattern("miscue: %v");
-  spdlog::cfg::load_env_levels();
   return CommandLine().perform(argc, argv);
 }
 

@@ -1,10 +1,10 @@
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
+#include "runner/batch/log.h"
 #include "runner/cli/commands.h"
 #include "runner/report/listing.h"
 
@@ -61,8 +61,8 @@ int trace(const TraceOptions& options) {
   if (!record.error.empty() && !record.interrupted) throw std::runtime_error(record.error);
   print(list_operations(record, filter));
   if (signal != 0) die_of(signal);
-  if (record.timed_out) spdlog::warn("the command was ended at its time-out");
-  if (!record.timed_out && record.exit != 0) spdlog::warn("the command exited {}", record.exit);
+  if (record.timed_out) log::warn("the command was ended at its time-out");
+  if (!record.timed_out && record.exit != 0) log::warn(cat("the command exited ", record.exit));
   return record.exit == 0 ? 0 : 1;
 }
 
