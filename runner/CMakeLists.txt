@@ -9,7 +9,7 @@ add_library(miscue_runner STATIC
   keeper/protocol.cpp keeper/run.cpp keeper/service_start.cpp keeper/stall_watch.cpp keeper/system_points.cpp
   keeper/transcript.cpp keeper/tree.cpp keeper/workspace.cpp
   batch/batch.cpp batch/discover.cpp batch/log.cpp
-  report/json_report.cpp report/listing.cpp report/phrases.cpp report/selector_writer.cpp report/summary.cpp
+  report/json_report.cpp report/listing.cpp report/noise.cpp report/phrases.cpp report/selector_writer.cpp report/summary.cpp
   report/terminal.cpp report/timeline.cpp)
 target_link_libraries(miscue_runner PUBLIC miscue_scenario PRIVATE Boost::headers)
 target_include_directories(miscue_runner SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIRS})

@@ -74,6 +74,7 @@ class Pool {
   }
 
   int run() {
+    require_process_listing();
     // If a keeper is killed, its run comes to us.
     adopt_orphans();
     signals_.async_wait([this](boost::system::error_code cancelled, int signal) {

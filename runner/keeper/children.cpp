@@ -20,6 +20,15 @@ Pipe output_pipe() {
   return pipe;
 }
 
+bool take_output(Fd& pipe, Transcript& transcript) {
+  if (!pipe) return false;
+  std::array<char, 64 * kKiB> buffer;
+  const ssize_t size = read(pipe.get(), buffer.data(), buffer.size());
+  if (size == 0) pipe.close();
+  if (size > 0) transcript.append({buffer.data(), static_cast<size_t>(size)});
+  return size > 0;
+}
+
 }  // namespace
 
 std::string Child::last_words() const {
@@ -70,15 +79,6 @@ void Children::watch(Poller& poller) {
     if (entries_[i].err)
       poller.on_readable(entries_[i].err.get(), [this, i] { take_output(entries_[i].err, entries_[i].child->err); });
   }
-}
-
-bool Children::take_output(Fd& pipe, Transcript& transcript) {
-  if (!pipe) return false;
-  buffer_.resize(64 * kKiB);
-  const ssize_t size = read(pipe.get(), buffer_.data(), buffer_.size());
-  if (size == 0) pipe.close();
-  if (size > 0) transcript.append({buffer_.data(), static_cast<size_t>(size)});
-  return size > 0;
 }
 
 void Children::drain() {

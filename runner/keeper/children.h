@@ -68,15 +68,12 @@ class Children {
     Fd err;
   };
 
-  bool take_output(Fd& pipe, Transcript& transcript);
-
   const Workspace& workspace_;
   Tracer* tracer_;
   bool attached_;
   Fd no_input_;
   std::vector<Entry> entries_;
   std::set<std::string> shell_lines_;
-  std::vector<char> buffer_;
 };
 
 }  // namespace miscue

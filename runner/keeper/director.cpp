@@ -224,7 +224,8 @@ bool Director::watch_for_stall(Poller& poller) {
   if (closed_ || entries_.empty()) return false;
   std::vector<StallWatch::List> lists;
   for (size_t chain = 0; chain < entries_.size(); ++chain) {
-    lists.push_back({order_.cursor(chain), order_.holds(chain), actions_.contains(chain) || is_delaying(chain)});
+    lists.push_back({order_.cursor(chain), order_.holds(chain), actions_.contains(chain) || is_delaying(chain),
+                     order_.would_skip(chain)});
   }
   const auto finding = stall_watch_.check(poller, lists, [this]() -> std::optional<Survey::Look> {
     // A call that is asleep may be all that "x.blocked" waits for, and the runner may have more to do itself.

@@ -1,6 +1,5 @@
 #include "runner/keeper/keeper.h"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 
 #include "runner/keeper/run.h"
 #include "runner/keeper/tree.h"
-#include "runner/trace/proc.h"
 
 namespace miscue {
 namespace {
@@ -48,11 +46,9 @@ void play(const Request& request, const Fd& signals, RunRecord& record) {
 int keep() {
   setsid();
   prctl(PR_SET_NAME, "keeper");
-  const Fd signals = take_over_signals();
   // What the runner inherited must not reach the run, where it could keep a caller's pipe or lock alive.
-  for (const int fd : proc::numbers_in(getpid(), "fd")) {
-    if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
-  }
+  closefrom(STDERR_FILENO + 1);
+  const Fd signals = take_over_signals();
   const Request request = read_request(kRunner);
 
   RunRecord record;

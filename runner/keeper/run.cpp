@@ -180,7 +180,9 @@ void Run::inspect() {
   inspect_agents();
 
   add_outputs("", *stage_.program, record_);
-  for (const auto& [name, service] : stage_.services) add_outputs(name + " ", *service, record_);
+  for (const auto& [name, service] : stage_.services) {
+    add_outputs(service->exit ? cat(name, " (exited ", *service->exit, ") ") : name + " ", *service, record_);
+  }
 }
 
 std::vector<Grade> Run::grade(const Checks& checks) {

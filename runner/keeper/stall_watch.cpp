@@ -26,7 +26,9 @@ std::optional<StallWatch::Finding> StallWatch::check(Poller& poller, const std::
     if (poller.is_due(wait->since + patience_)) return Finding{chain, Ground::kPatience};
   }
 
-  const auto holding = std::ranges::find_if(lists, &List::holds);
+  // One list may be stuck only because another waits for an entry that was removed, so a skip is tried first.
+  auto holding = std::ranges::find_if(lists, [](const List& list) { return list.holds && list.may_skip; });
+  if (holding == lists.end()) holding = std::ranges::find_if(lists, &List::holds);
   if (holding == lists.end() || !backoff_.is_due(poller)) return std::nullopt;
   // The two looks are in different turns, so whatever was on its way to the keeper at the first has had its effect.
   const std::optional<Survey::Look> before = std::exchange(last_look_, look());

@@ -19,6 +19,8 @@ class StallWatch {
     bool holds = false;
     /// Whether it is the runner that it is waiting for.
     bool is_paused = false;
+    /// Whether its next entry is optional and has not come.
+    bool may_skip = false;
   };
 
   struct Finding {

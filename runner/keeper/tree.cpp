@@ -36,6 +36,9 @@ bool reap(pid_t which) {
 
 void adopt_orphans() {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("cannot adopt orphans");
+}
+
+void require_process_listing() {
   if (access(proc::path(getpid(), cat("task/", getpid(), "/children")).c_str(), R_OK) != 0 ||
       read_link("/proc/self") != std::to_string(getpid())) {
     throw std::runtime_error(

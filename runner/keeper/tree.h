@@ -14,6 +14,9 @@ namespace miscue {
 /// Makes the orphans below this process its own children, so that none can leave the tree.
 void adopt_orphans();
 
+/// Throws unless /proc lists our children, without which none of this is safe.
+void require_process_listing();
+
 /// A process below this one, held by a descriptor so that its id cannot come to mean another.
 class Descendant {
  public:

@@ -82,8 +82,8 @@ Moves Order::finish_action(size_t chain, bool carried_out) {
 Moves Order::give_up(size_t chain) {
   List& list = lists_[chain];
   if (list.cursor == list.entries.size()) return {};
-  if (const std::optional<Moment>& entry = list.entries[list.cursor]; may_be_skipped(entry)) {
-    skip(entry->point);
+  if (would_skip(chain)) {
+    skip(list.entries[list.cursor]->point);
   } else {
     list.lifted = true;
   }
@@ -183,6 +183,11 @@ bool Order::holds(size_t chain) const {
     return std::ranges::any_of(point.gates,
                                [&](const Gates& gates) { return gates.chain == chain && is_held_by(point, gates); });
   });
+}
+
+bool Order::would_skip(size_t chain) const {
+  const List& list = lists_[chain];
+  return list.cursor < list.entries.size() && may_be_skipped(list.entries[list.cursor]);
 }
 
 bool Order::awaits_block(PointId point) const {

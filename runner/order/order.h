@@ -85,6 +85,8 @@ class Order {
 
   /// Whether this list keeps anything waiting, so that giving up on it would change something.
   [[nodiscard]] bool holds(size_t chain) const;
+  /// Whether giving up on this list would only skip an optional entry.
+  [[nodiscard]] bool would_skip(size_t chain) const;
   /// Whether some list waits to hear that this point's operation is blocked.
   [[nodiscard]] bool awaits_block(PointId point) const;
   [[nodiscard]] bool names(PointId point) const { return !points_[point].gates.empty(); }

@@ -3,37 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "runner/report/noise.h"
 #include "runner/report/phrases.h"
 #include "runner/report/selector_writer.h"
 
 namespace miscue {
 namespace {
-
-/// What runtimes do to get going, and what they say to themselves.
-bool is_noise(const Sighting& seen, const std::string& cwd) {
-  if (seen.paths.empty()) {
-    if (seen.port != Sighting::kNone) return false;
-    // Event loops wake themselves through pipes and counters, with a few bytes that are not text.
-    const bool is_wake_up = seen.call == "write" && seen.fd > 2 &&
-                            (seen.data.size() <= 1 || static_cast<unsigned char>(seen.data[0]) < '\t');
-    return seen.call == "close" || is_wake_up ||
-           (seen.call == "read" && seen.fd > 2 &&
-            (seen.result == "8" || seen.result == "1" || seen.result == "EAGAIN"));
-  }
-  const std::string& path = seen.paths.back();
-  const bool only_looks =
-      seen.call == "stat" || seen.call == "read" || seen.call == "close" || seen.call == "list" || seen.mode == "read";
-  if (seen.call == "exec") return false;
-  if (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) return seen.call != "write" || seen.fd > 2;
-  if (path.starts_with(cat("/proc/", seen.pid, "/")) || contains(path, "/__pycache__") ||
-      contains(path, "/hsperfdata_") || contains(path, "/nscd/"))
-    return true;
-  // A search of PATH, and a walk up from the working folder.
-  const bool is_search =
-      seen.call == "stat" && (contains(path, "bin/") || (cwd + "/").starts_with(path == "/" ? path : path + "/"));
-  const bool is_users = path.starts_with(cwd + "/") && !is_system_path("/." + path.substr(cwd.size()));
-  return is_search || (only_looks && !is_users && is_system_path(path));
-}
 
 bool is_asked_for(const Sighting& seen, const ListingFilter& filter) {
   const auto fits = [&seen](const Glob& glob) {
@@ -64,7 +39,6 @@ std::string render(const Line& line) {
 }  // namespace
 
 std::string list_operations(const RunRecord& record, const ListingFilter& filter) {
-  const std::string cwd = record.folders.empty() ? "" : record.folders.back().first;
   SelectorWriter writer(record);
   // A process that calls exec is another program from then on.
   std::map<std::pair<int, std::string>, size_t> index_of;
@@ -74,7 +48,7 @@ std::string list_operations(const RunRecord& record, const ListingFilter& filter
   for (size_t index = 0; index < record.sightings.size(); ++index) {
     const Sighting& seen = record.sightings[index];
     if (!is_asked_for(seen, filter)) continue;
-    if (!filter.with_noise && filter.paths.empty() && is_noise(seen, cwd)) {
+    if (!filter.with_noise && filter.paths.empty() && is_noise(seen, record)) {
       ++noise;
       continue;
     }

@@ -34,11 +34,7 @@ bool is_number(std::string_view text) {
 
 }  // namespace
 
-SelectorWriter::SelectorWriter(const RunRecord& record) : record_(record) {
-  for (const auto& [folder, variable] : record.folders) {
-    if (variable == "PWD") cwd_ = folder;
-    if (variable == "TMPDIR") temporary_ = folder;
-  }
+SelectorWriter::SelectorWriter(const RunRecord& record) : record_(record), temporary_(record.folder("TMPDIR")) {
   for (size_t index = 0; index < record.sightings.size(); ++index) {
     const Sighting& seen = record.sightings[index];
     by_kind_[seen.call].push_back(index);
@@ -79,7 +75,7 @@ std::string SelectorWriter::lasting_command(const std::string& command) const {
     return contains(word, run_folder) || (word.size() > 3 && is_number(word));
   };
   size_t first = 0;
-  if (words.size() > 1 && words[1].starts_with('/') && contains(base_name(words[1]), ".") &&
+  if (words.size() > 1 && contains(words[1], "/") && contains(base_name(words[1]), ".") &&
       !contains(words[1], temporary_))
     first = 1;
   const std::string_view name = base_name(words[first]);
@@ -96,7 +92,9 @@ SelectorWriter::Selector SelectorWriter::write(size_t index) {
   const std::string path = seen.paths.empty() || seen.port != Sighting::kNone ? "" : lasting_path(seen.paths.back());
   const bool by_fd = path.empty() && seen.port == Sighting::kNone && seen.fd != Sighting::kNone;
   const std::string mode = seen.mode == "read" ? "" : seen.mode;
-  const std::string data = path.empty() ? telling_data(seen.data) : "";
+  // The run's folder has another name next time.
+  const std::string lasting_data = seen.data.substr(0, seen.data.find("/miscue-"));
+  const std::string data = path.empty() ? telling_data(lasting_data) : "";
   const std::string command = lasting_command(seen.process);
 
   std::string filters = "call: " + seen.call;
@@ -107,9 +105,7 @@ SelectorWriter::Selector SelectorWriter::write(size_t index) {
   if (!data.empty()) filters += ", data: " + scalar(Text::literal(data).source);
   if (!command.empty()) filters += ", process: " + scalar(Text::literal(command).source);
 
-  const Glob glob(Text{path}, [this](const std::string& name) {
-    return Binding{std::ranges::find(record_.folders, name, &std::pair<std::string, std::string>::second)->first};
-  });
+  const Glob glob(Text{path}, [this](const std::string& name) { return Binding{record_.folder(name)}; });
   const auto fits = [&](const Sighting& other) {
     return (path.empty() ||
             std::ranges::any_of(other.paths, [&glob](const std::string& one) { return glob.matches(one); })) &&

@@ -33,7 +33,6 @@ class SelectorWriter {
   [[nodiscard]] std::string lasting_command(const std::string& command) const;
 
   const RunRecord& record_;
-  std::string cwd_;
   std::string temporary_;
   /// The sightings of each call, and of each call and file name, so that counting does not compare all pairs.
   std::map<std::string, std::vector<size_t>> by_kind_;

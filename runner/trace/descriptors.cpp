@@ -17,26 +17,32 @@ std::optional<struct stat> file_behind(pid_t thread, int fd) {
 void Descriptors::enter(pid_t thread, int fd, Origin origin) {
   const auto file = file_behind(thread, fd);
   if (!file) return;
+  const std::pair id(file->st_dev, file->st_ino);
+  const bool matters = !origin.path.empty() || origin.port;
+  // Looking through all descriptors is slow, so it waits until it is needed, or until the table has doubled.
+  constexpr size_t kSlack = 64;
+  if ((!matters && entries_.contains(id)) || entries_.size() > 2 * open_when_last_counted_ + kSlack)
+    forget_closed(thread, fd);
+  if (!matters) return;
   has_files_ = has_files_ || !S_ISSOCK(file->st_mode);
-  // The file that had this number may live on under another, as after a shell's "exec 3> log".
-  if (auto old = entries_.extract(fd)) {
-    for (const int other : proc::numbers_in(thread, "fd")) {
-      const auto its = other == fd || entries_.contains(other) ? std::nullopt : file_behind(thread, other);
-      if (its && std::pair(its->st_dev, its->st_ino) == old.mapped().file) entries_[other] = old.mapped();
-    }
+  entries_[id] = std::move(origin);
+}
+
+void Descriptors::forget_closed(pid_t thread, int new_fd) {
+  decltype(entries_) still_open;
+  const std::vector<int> fds = proc::numbers_in(thread, "fd");
+  for (const int fd : fds) {
+    const auto file = fd == new_fd ? std::nullopt : file_behind(thread, fd);
+    if (file) still_open.insert(entries_.extract({file->st_dev, file->st_ino}));
   }
-  entries_[fd] = {{file->st_dev, file->st_ino}, ++serial_, std::move(origin)};
+  entries_ = std::move(still_open);
+  open_when_last_counted_ = fds.size();
 }
 
 const Descriptors::Origin* Descriptors::find(pid_t thread, int fd) const {
   const auto file = entries_.empty() ? std::nullopt : file_behind(thread, fd);
-  if (!file) return nullptr;
-  const Entry* latest = nullptr;
-  for (const auto& [number, entry] : entries_) {
-    if (entry.file != std::pair(file->st_dev, file->st_ino)) continue;
-    if (latest == nullptr || entry.serial > latest->serial) latest = &entry;
-  }
-  return latest != nullptr ? &latest->origin : nullptr;
+  const auto found = file ? entries_.find({file->st_dev, file->st_ino}) : entries_.end();
+  return found == entries_.end() ? nullptr : &found->second;
 }
 
 }  // namespace miscue

@@ -12,9 +12,9 @@ namespace miscue {
 /// What a process's descriptors were opened by, which /proc does not keep: the path before links were followed or the
 /// file renamed, and a socket's address.
 ///
-/// Entries are found by the file itself and not by number, so `dup`, `close` and `exec` need no tracing. A number that
-/// the file system gives to a new file cannot mislead, because the latest entry for a file wins, and once a process has
-/// an entry for any file, all of its opens are entered.
+/// Entries are found by the file itself and not by the descriptor's number, so `dup`, `close` and `exec` need no
+/// tracing. A file system may give an old inode to a new file, so once a process has an entry for any file, this must
+/// hear of all its opens.
 class Descriptors {
  public:
   struct Origin {
@@ -22,19 +22,16 @@ class Descriptors {
     std::optional<uint16_t> port;
   };
 
+  /// An empty origin is that of a descriptor which no point cares about.
   void enter(pid_t thread, int fd, Origin origin);
   [[nodiscard]] const Origin* find(pid_t thread, int fd) const;
   [[nodiscard]] bool has_files() const { return has_files_; }
 
  private:
-  struct Entry {
-    std::pair<dev_t, ino_t> file;
-    uint64_t serial;
-    Origin origin;
-  };
+  void forget_closed(pid_t thread, int new_fd);
 
-  std::map<int, Entry> entries_;
-  uint64_t serial_ = 0;
+  std::map<std::pair<dev_t, ino_t>, Origin> entries_;
+  size_t open_when_last_counted_ = 0;
   bool has_files_ = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <elf.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -69,6 +71,9 @@ std::vector<int> numbers_in(pid_t id, std::string_view folder) {
 
 std::vector<pid_t> children(pid_t pid) {
   std::vector<pid_t> found;
+  // Mostly we ask whether we have any left ourselves, and this is much quicker than a first look into /proc.
+  siginfo_t news{};
+  if (pid == getpid() && waitid(P_ALL, 0, &news, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) return found;
   for (const pid_t thread : numbers_in(pid, "task")) {
     const std::string list = read(pid, cat("task/", thread, "/children"));
     for (const std::string_view child : split(list, ' ')) {

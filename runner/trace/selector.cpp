@@ -79,6 +79,7 @@ int Selector::likeness(const Operation& operation) const {
   }
   const bool same_call = matches_call(operation);
   if (thing == 0 && (!same_call || std::ranges::any_of(operation.paths(), is_system_path))) return 0;
+  if (data_ && operation.paths().empty() && is_wake_up(operation.fd().value_or(0), operation.data())) return 0;
   return thing + (same_call ? kSameCall : 0) + (same_call && matches_details(operation) ? kSameDetails : 0) +
          (process_ && process_->matches(operation.actor().command) ? kSameProcess : 0);
 }

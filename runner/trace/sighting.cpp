@@ -4,22 +4,15 @@
 
 namespace miscue {
 
+bool is_wake_up(int fd, std::string_view data) {
+  return fd > 2 && (data.size() <= 1 || (data.size() <= 16 && contains(data, {"\0", 1})));
+}
+
 bool is_system_path(std::string_view path) {
-  constexpr std::array kStarts = {"/usr/",
-                                  "/lib",
-                                  "/bin/",
-                                  "/sbin/",
-                                  "/etc/",
-                                  "/sys/",
-                                  "/nix/store/",
-                                  "/var/run/nscd/",
-                                  "/var/cache/",
-                                  "/proc/self/",
-                                  "/proc/thread-self/",
-                                  "/proc/sys/",
-                                  "/proc/net/",
-                                  "/dev/",
-                                  "/tmp/hsperfdata_"};
+  constexpr std::array kStarts = {"/usr/",          "/lib",        "/bin/",       "/sbin/",
+                                  "/etc/",          "/sys/",       "/selinux",    "/nix/store/",
+                                  "/var/run/nscd/", "/var/cache/", "/proc/self/", "/proc/thread-self/",
+                                  "/proc/sys/",     "/proc/net/",  "/dev/",       "/tmp/hsperfdata_"};
   constexpr std::array kParts = {"/node_modules", "/__pycache__",    "/lib/python",    "/site-packages",
                                  "/pyvenv.cfg",   "/pybuilddir.txt", "/glibc-hwcaps/", "/.pyenv/",
                                  "/.nvm/",        "/.rustup/",       "/.sdkman/"};

@@ -32,6 +32,9 @@ struct Sighting {
   bool operator==(const Sighting&) const = default;
 };
 
+/// Whether a write of these bytes looks like an event loop waking itself through a pipe or a counter.
+bool is_wake_up(int fd, std::string_view data);
+
 /// Whether the path belongs to the system or to a language's runtime, which every program reads as it starts.
 bool is_system_path(std::string_view path);
 

@@ -162,9 +162,9 @@ void Tracer::note_descriptors(Process& process, const Operation& operation, Call
     process.descriptors.enter(thread, *operation.fd(), operation.address());
   } else if (operation.family() == Family::kAccept) {
     if (const auto* listener = process.descriptors.find(thread, *operation.fd())) call.origin_ = *listener;
-  } else if (operation.family() == Family::kOpen &&
-             (process.descriptors.has_files() || listener_.needs_name_of(operation))) {
-    call.origin_ = {operation.paths().empty() ? "" : operation.paths().front()};
+  } else if (operation.family() == Family::kOpen) {
+    if (process.descriptors.has_files()) call.origin_.emplace();
+    if (listener_.needs_name_of(operation) && !operation.paths().empty()) call.origin_ = {operation.paths().front()};
   }
 }
 

@@ -12,12 +12,14 @@ namespace {
 
 bool has_ended(char state) { return state == 'Z' || state == 'X'; }
 
-bool may_be_signalled(const Survey::Run& run, pid_t pid, std::string_view status) {
+bool may_be_signalled(const Survey::Run& run, pid_t pid, std::string_view status, bool is_reading) {
   if (!proc::read(pid, "timers").empty()) return true;
   if (const std::optional<bool> alarm = run.has_alarm(pid)) return *alarm;
-  // Where alarms cannot be seen, a handler for one is taken as a sign of one.
+  // Where alarms cannot be seen, a handler for one is taken as a sign of one. A shell with an EXIT trap catches every
+  // fatal signal, which is no sign, except in a read, which it may be timing.
   const uint64_t caught = std::strtoull(std::string(proc::field(status, "SigCgt")).c_str(), nullptr, 16);
-  return (caught & (1UL << (SIGALRM - 1))) != 0;
+  const auto catches = [caught](unsigned signal) { return (caught >> (signal - 1) & 1U) != 0; };
+  return catches(SIGALRM) && (is_reading || !catches(SIGVTALRM));
 }
 
 }  // namespace
@@ -38,7 +40,7 @@ std::optional<Survey::Look> Survey::look_if_all_stuck() const {
       const Sleeper sleeper(pid, thread, state[0], {processes_, run_.folder});
       // An agent that is held waits for the keeper to speak, unless it is playing a signal's handler.
       if (!(is_held && sleeper.is_reading()) && !sleeper.is_stuck()) return std::nullopt;
-      if (may_be_signalled(run_, pid, status)) return std::nullopt;
+      if (may_be_signalled(run_, pid, status, sleeper.is_reading())) return std::nullopt;
     }
   }
   return look;

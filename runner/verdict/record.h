@@ -97,6 +97,14 @@ struct RunRecord {
   /// For `miscue trace`: every operation, and how many more there were.
   std::vector<Sighting> sightings;
   uint64_t sightings_dropped = 0;
+
+  /// The folder that this variable names, or nothing.
+  [[nodiscard]] std::string folder(std::string_view variable) const {
+    for (const auto& [path, name] : folders) {
+      if (name == variable) return path;
+    }
+    return {};
+  }
 };
 
 }  // namespace miscue

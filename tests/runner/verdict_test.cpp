@@ -37,6 +37,26 @@ TEST_F(Verdict, EachKindOfWaitInsideTheRunIsProvablyBlocked) {
   }
 }
 
+TEST_F(Verdict, AnUntracedScriptWithAnExitTrapIsProvablyBlocked) {
+  EXPECT_TRUE(ended(run(R"(
+run: [bash, -c, 'trap : EXIT; fake; :']
+patience: 1h
+agents: {fake: [hold: second, hold: first]}
+order: [first, second]
+)"),
+                    0, {"(prevented: blocked)"}));
+}
+
+TEST_F(Verdict, ARemovedEntryInOneListDoesNotLiftAnother) {
+  EXPECT_TRUE(ended(run(R"(
+run: mkdir a b & mkdir c; wait
+patience: 1h
+points: {gone: {call: rmdir, optional: true}, a: {call: mkdir, path: a}, b: {call: mkdir, path: b}, c: {call: mkdir, path: c}}
+order: [[b, c], [gone, a]]
+)"),
+                    0, {"(prevented: removed)"}));
+}
+
 TEST_F(Verdict, AWaitThatCanEndByItselfIsNotBlocked) {
   for (const char* slow : {
            "sleep 0.2; mkdir first",
