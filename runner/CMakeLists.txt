@@ -4,8 +4,8 @@ add_library(miscue_runner STATIC
   trace/proc.cpp trace/registers.cpp trace/selector.cpp trace/shapes.cpp trace/sighting.cpp trace/sleeper.cpp
   trace/tracer.cpp trace/transfer.cpp trace/waits.cpp
   verdict/verdict.cpp
-  keeper/actions.cpp keeper/children.cpp keeper/director.cpp keeper/inspector.cpp keeper/interpreter.cpp
-  keeper/keeper.cpp keeper/launch.cpp keeper/named_points.cpp keeper/observer.cpp keeper/poller.cpp
+  keeper/actions.cpp keeper/agent_account.cpp keeper/children.cpp keeper/director.cpp keeper/inspector.cpp
+  keeper/interpreter.cpp keeper/keeper.cpp keeper/launch.cpp keeper/named_points.cpp keeper/observer.cpp keeper/poller.cpp
   keeper/protocol.cpp keeper/run.cpp keeper/service_start.cpp keeper/stall_watch.cpp keeper/system_points.cpp
   keeper/transcript.cpp keeper/tree.cpp keeper/workspace.cpp
   batch/batch.cpp batch/discover.cpp batch/log.cpp

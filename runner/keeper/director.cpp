@@ -101,6 +101,7 @@ void Director::carry_out(const Moves& moves) {
 
 void Director::make(Move move) {
   if (move.kind == Move::Kind::kAct) {
+    if (concluded_) return;
     const Action::View view{[this](PointId point) {
                               return points_[point].matched ? std::optional(points_[point].operation.pid)
                                                             : std::nullopt;

@@ -9,12 +9,23 @@
 #include "fixture/base/sockets.h"
 #include "fixture/journal/visit.h"
 #include "runner/keeper/tree.h"
+#include "runner/trace/proc.h"
 
 namespace miscue {
 namespace {
 
 constexpr size_t kLongestGreeting = 4 * kKiB;
 constexpr size_t kMostNamesKept = 1000;
+
+/// A process names itself, or, as `miscue point` does, its parent. Only the kernel's word is taken for the id, since
+/// the process may live in a PID namespace of its own.
+pid_t process_meant(pid_t peer, const Json* named) {
+  const std::string status = proc::read(peer, "status");
+  const std::vector<std::string_view> ids = split(proc::field(status, "NSpid"), '\t');
+  const auto parent = static_cast<pid_t>(parse_integer(proc::field(status, "PPid")).value_or(getpid()));
+  const bool is_itself = named == nullptr || ids.empty() || dump(*named) == ids.back();
+  return is_itself || parent == getpid() ? peer : parent;
+}
 
 }  // namespace
 
@@ -96,16 +107,13 @@ void NamedPoints::hear(const std::shared_ptr<Visitor>& visitor) {
 void NamedPoints::greet(const std::shared_ptr<Visitor>& visitor, const std::string& line) {
   const Json message = parse_json(line);
   const Json* name = find_path(message, "point");
-  const Json* pid = find_path(message, "pid");
   ucred peer{};
   socklen_t size = sizeof peer;
   if (name == nullptr || !name->is_string() ||
       getsockopt(visitor->socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
     return visitor->socket.close();
   }
-  // "miscue point" stands for the script that ran it, unless it was run by the keeper itself.
-  const bool is_proxy = pid != nullptr && pid->is_number_integer() && *pid > 1 && *pid != getpid();
-  const pid_t process = is_proxy ? pid->get<pid_t>() : peer.pid;
+  const pid_t process = process_meant(peer.pid, find_path(message, "pid"));
   visitor->thread = peer.pid;
   visitor->sighting = {.pid = process, .process = stage_.children.command_of(process), .call = "point", .data = *name};
   if (seen_.size() < kMostNamesKept) seen_.emplace(*name, visitor->sighting);

@@ -15,11 +15,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waiter, process, thread, waits_in)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, held_us, closest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryRecord, fate, at_us, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stall, chain, index, ground, at_us, waiters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Misfire, agent, fault, why)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FaultRecord, agent, fault, fired, why)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grade, what, holds, actual)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, label, tail, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, error, interrupted, unforced, exit, timed_out, waiters, duration_us,
-                                   points, entries, stalls, misfires, agent_errors, expect, shows, leaks, warnings,
+                                   points, entries, stalls, faults, agent_errors, expect, shows, leaks, warnings,
                                    outputs, folders, sightings, sightings_dropped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, scenario, file, base, folder, unforced, observe, attached)
 // NOLINTEND

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/keeper/agent_account.h"
 #include "runner/keeper/service_start.h"
 #include "runner/keeper/tree.h"
 #include "runner/trace/proc.h"
@@ -177,7 +178,7 @@ void Run::inspect() {
   }
   record_.expect = grade(scenario_.expect);
   if (scenario_.bug) record_.shows = grade(scenario_.bug->shows);
-  inspect_agents();
+  if (!scenario_.agents.empty()) account_for_agents(scenario_, inspector_.history(), record_);
 
   add_outputs("", *stage_.program, record_);
   for (const auto& [name, service] : stage_.services) {
@@ -193,36 +194,6 @@ std::vector<Grade> Run::grade(const Checks& checks) {
     grades.push_back(Inspector::grade_command(*checks.command, *command));
   }
   return grades;
-}
-
-void Run::inspect_agents() {
-  constexpr size_t kMostErrors = 20;
-  if (scenario_.agents.empty()) return;
-  const History& history = inspector_.history();
-  for (const CallRecord& call : history.calls()) {
-    for (const std::string& error : call.errors) {
-      if (record_.agent_errors.size() < kMostErrors)
-        record_.agent_errors.push_back(cat(call.agent, ", call ", call.number, ": ", error));
-    }
-  }
-  for (size_t index = 0; index < scenario_.agents.size(); ++index) {
-    const Agent& agent = scenario_.agents[index];
-    const bool was_called = std::ranges::any_of(
-        history.calls(), [&](const CallRecord& call) { return call.agent == agent.name && call.number > 0; });
-    for (size_t fault = 0; fault < agent.faults.size(); ++fault) {
-      const std::string& name = agent.faults[fault].name;
-      const bool excused =
-          agent.faults[fault].optional || std::ranges::any_of(scenario_.points, [&name](const Point& point) {
-            return point.name == name && point.optional;
-          });
-      if (excused || history.fired(agent.name, fault)) continue;
-      const std::string why = history.misfire(agent.name, fault);
-      record_.misfires.push_back({index, fault,
-                                  !why.empty() ? why
-                                  : was_called ? "no call came to it"
-                                               : "the agent was never called"});
-    }
-  }
 }
 
 }  // namespace miscue

@@ -30,7 +30,6 @@ class Run {
   void find_leaks();
   void inspect();
   std::vector<Grade> grade(const Checks& checks);
-  void inspect_agents();
 
   Alarms alarms_;
   RunRecord& record_;

@@ -47,13 +47,17 @@ std::string headline(const Summary& summary) {
              facts.empty() ? "" : "  (" + join(facts, "; ") + ")", "\n");
 }
 
-std::string misfires(const ScenarioFile& file, const RunRecord& record) {
+std::string faults(const ScenarioFile& file, const RunRecord& record) {
   std::string text;
-  for (const Misfire& misfire : record.unforced ? std::vector<Misfire>() : record.misfires) {
-    const Agent& agent = file.scenario.agents[misfire.agent];
-    const Fault& fault = agent.faults[misfire.fault];
-    text += printable(cat("  ...   ", fault.key, fault.name.empty() ? "" : " ", fault.name, " in ", agent.name, " (",
-                          file.path, ":", fault.place.line, ") never fired: ", misfire.why)) +
+  for (const FaultRecord& one : record.faults) {
+    const Agent& agent = file.scenario.agents[one.agent];
+    const Fault& fault = agent.faults[one.fault];
+    // A hold that is a point is in the timeline already.
+    const bool is_told = std::ranges::count(file.scenario.points, fault.name, &Point::name) > 0;
+    if (one.fired ? is_told : record.unforced) continue;
+    text += printable(cat(one.fired ? "  ok  " : "  ...  ", fault.key, fault.name.empty() ? "" : " ", fault.name,
+                          " in ", agent.name, " (", file.path, ":", fault.place.line,
+                          one.fired ? ") fired" : ") never fired: ", one.why)) +
             "\n";
   }
   return text;
@@ -111,7 +115,7 @@ std::string account(const Summary& summary, bool verbose) {
 
   std::string text =
       summary.runs > 1 && summary.count(verdict.result) < summary.runs ? cat("  run ", number, ":\n") : "";
-  text += timeline(scenario, record) + misfires(*summary.file, record);
+  text += timeline(scenario, record) + faults(*summary.file, record);
   if (verdict.order == OrderOutcome::kMissed && !record.points.empty() &&
       std::ranges::all_of(scenario.points, &Point::optional) &&
       std::ranges::none_of(record.points, &PointRecord::matched)) {

@@ -97,7 +97,7 @@ class Timeline {
     }
     Sighting operation = seen.operation;
     if (phase < Phase::kDone) operation.result.clear();
-    row.cells.push_back(phrases_.process(operation.process, operation.thread));
+    row.cells.push_back(process_of(operation));
     row.cells.push_back(phrases_.operation(operation));
     if (is_first && seen.held_us >= kNoticeableHoldUs)
       row.cells.back() += cat("  (held ", format_duration(Duration(seen.held_us)), ")");
@@ -107,6 +107,16 @@ class Timeline {
                      ? "        \"short\" cut nothing: the call asked for no more than that\n"
                      : "        its \"inject\" never took effect\n";
     }
+  }
+
+  /// With its id, if another point took a process that looks the same.
+  [[nodiscard]] std::string process_of(const Sighting& operation) const {
+    const bool has_twin = std::ranges::any_of(record_.points, [&](const PointRecord& other) {
+      return other.matched && other.operation.pid != operation.pid &&
+             phrases_.process(other.operation.process, other.operation.thread) ==
+                 phrases_.process(operation.process, operation.thread);
+    });
+    return phrases_.process(operation.process, operation.thread) + (has_twin ? cat(" (pid ", operation.pid, ")") : "");
   }
 
   [[nodiscard]] std::string why_not(const Point& point, const PointRecord& seen) const {

@@ -42,10 +42,12 @@ struct Stall {
   std::vector<Waiter> waiters;
 };
 
-/// One of an agent's faults that never fired.
-struct Misfire {
+/// One of an agent's faults that fired, or that should have.
+struct FaultRecord {
   size_t agent = 0;
   size_t fault = 0;
+  bool fired = false;
+  /// Why not.
   std::string why;
 };
 
@@ -79,7 +81,7 @@ struct RunRecord {
   std::vector<PointRecord> points;
   std::vector<std::vector<EntryRecord>> entries;
   std::vector<Stall> stalls;
-  std::vector<Misfire> misfires;
+  std::vector<FaultRecord> faults;
   Strings agent_errors;
 
   /// The checks that need a look at the run. Those on its exit, leaks and order are graded from this record.

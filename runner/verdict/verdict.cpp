@@ -22,7 +22,8 @@ bool proves_nothing(const Scenario& scenario, const RunRecord& record) {
   }
   // A set of optional points that all fail to match is more likely misspelt than fixed.
   const bool none_matched = !record.points.empty() && std::ranges::none_of(record.points, &PointRecord::matched);
-  return none_matched || !record.misfires.empty() || any_entry(record, {Fate::kPending, Fate::kLost});
+  return none_matched || !std::ranges::all_of(record.faults, &FaultRecord::fired) ||
+         any_entry(record, {Fate::kPending, Fate::kLost});
 }
 
 OrderOutcome judge_order(const Scenario& scenario, const RunRecord& record) {

@@ -26,7 +26,7 @@ echo $PPID > "$WORK/started"
                            GetParam() ? "points: {x: {call: mkdir}}\n" : "", more));
   }
 
-  /// The runner and its helpers hold another lock, which the keeper lets go only when it has cleared up.
+  /// The keeper shares the runner's stderr, so a lock on that lasts until it has cleared up.
   [[nodiscard]] Outcome after(const std::string& script) const {
     return sh(cat("exec 8> runner; flock -s 8; set -m\n", script, R"(
 echo "status $?"; exec 8>&-
@@ -36,7 +36,8 @@ flock -w 60 runner true && flock -n lock true && test -e race.yaml && rmdir "$TM
   /// Starts the runner, and does `action` once the program is under way.
   [[nodiscard]] Outcome after_disturbing(const std::string& action) {
     write_scenario("exec sleep 1000");
-    return after(cat("mkfifo started; miscue run race.yaml --load 1 & read keeper < started; ", action, "; wait $!"));
+    return after(
+        cat("mkfifo started; miscue run race.yaml --load 1 2>&8 & read keeper < started; ", action, "; wait $!"));
   }
 };
 

@@ -157,8 +157,8 @@ points:
 order: [a_notes, b_notes, b_logs, a_logs]
 expect: {command: tac checked | cmp - log}
 )",
-                        "--repeat 20"),
-                    0, {"20 forced"}));
+                        "--repeat 20 -v"),
+                    0, {"20 forced", "worker (pid "}));
 }
 
 TEST_F(Points, AnotherResultArmsThePointAgain) {

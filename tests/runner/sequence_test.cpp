@@ -68,6 +68,18 @@ expect: {exit: 137, files: {a: "", b: {absent: true}}}
                     0, {"20 forced"}));
 }
 
+TEST_F(Entries, APointInAScriptStandsForTheScriptAlsoInItsOwnPidNamespace) {
+  write("worker", "#!/bin/sh\nmiscue point middle\necho survived\n");
+  const std::string scenario = R"(
+points: {middle: {process: worker}}
+order: [middle.reached, {kill: middle}]
+expect: {stdout: {is: "137\n"}}
+)";
+  EXPECT_TRUE(ended(run(scenario + "run: ./worker; echo $?"), 0, {"(forced)"}));
+  if (sh("unshare -Urpf true").status != 0) GTEST_SKIP() << "namespaces are not allowed";
+  EXPECT_TRUE(ended(run(scenario + "run: unshare -Urpf sh -c './worker; echo $?'"), 0, {"(forced)"}));
+}
+
 TEST_F(Entries, AHeldTargetIsLetGoToTakeItsSignal) {
   EXPECT_TRUE(ended(run(R"(
 cwd: ${MISCUE_TMP}
