@@ -11,7 +11,8 @@ target_compile_options(miscue_test_support PUBLIC ${MISCUE_TEST_FLAGS})
 target_compile_definitions(miscue_test_support PUBLIC MISCUE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PRIVATE MISCUE_PROGRAMS_DIR="${MISCUE_PROGRAMS_DIR}" MISCUE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-# miscue_add_tests(NAME SOURCES...): a GoogleTest program, each of whose tests is a CTest test.
+# miscue_add_tests(NAME SOURCES...): a GoogleTest program, each of whose tests is a CTest test. Tests find the packages
+# of package.json in $SOURCE/tests/node_modules, where tests/run installs them.
 function(miscue_add_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE miscue_test_support miscue_runner)
@@ -21,6 +22,7 @@ function(miscue_add_tests name)
 endfunction()
 
 add_subdirectory(fixture)
+add_subdirectory(dialects)
 add_subdirectory(runner)
 add_subdirectory(examples)
 add_subdirectory(docs)

@@ -73,7 +73,8 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
 
 void Children::watch(Poller& poller) {
   std::erase_if(entries_, [](const Entry& entry) { return entry.child->exit && !entry.out && !entry.err; });
-  for (size_t i = 0; i < entries_.size(); ++i) {
+  // By index, since a callback may start a child and so move the entries.
+  for (size_t i = 0; i < entries_.size(); ++i) {  // NOLINT(modernize-loop-convert)
     if (entries_[i].out)
       poller.on_readable(entries_[i].out.get(), [this, i] { take_output(entries_[i].out, entries_[i].child->out); });
     if (entries_[i].err)

@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "runner/keeper/interpreter.h"
@@ -28,6 +29,10 @@ Environment inherited_environment() {
 std::string make_own_folder(const std::string& path) {
   if (mkdir(path.c_str(), 0700) != 0) throw_errno("cannot make the folder " + path);
   return path;
+}
+
+bool could_match_a_peek(const Point& point) {
+  return point.family == Family::kRead || point.family == Family::kClose || !point.syscall.empty();
 }
 
 void open_up(const fs::path& folder) {
@@ -92,6 +97,7 @@ void Workspace::build_agents(const Scenario& scenario, const std::string& file) 
   for (const Agent& agent : scenario.agents) {
     Cargo cargo{agent.name, file, agent.source};
     for (const char* name : {"MISCUE_DIR", "MISCUE_TMP", "MISCUE_BIN"}) cargo.run_variables[name] = program_.at(name);
+    cargo.must_not_peek = std::ranges::any_of(scenario.points, could_match_a_peek);
     for (const Checks* checks : scenario.all_checks()) {
       for (const CallsCheck& check : checks->calls) {
         if (check.agent != agent.name) continue;

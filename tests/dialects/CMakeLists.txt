@@ -1,0 +1,1 @@
+miscue_add_tests(dialect_tests codex_exec_test.cpp)
