@@ -4,13 +4,10 @@ add_library(miscue_runner STATIC
   trace/proc.cpp trace/registers.cpp trace/selector.cpp trace/shapes.cpp trace/sighting.cpp trace/sleeper.cpp
   trace/tracer.cpp trace/transfer.cpp trace/waits.cpp
   verdict/verdict.cpp
-  keeper/actions.cpp keeper/agent_account.cpp keeper/children.cpp keeper/director.cpp keeper/inspector.cpp
-  keeper/interpreter.cpp keeper/keeper.cpp keeper/launch.cpp keeper/named_points.cpp keeper/observer.cpp keeper/poller.cpp
-  keeper/protocol.cpp keeper/run.cpp keeper/service_start.cpp keeper/stall_watch.cpp keeper/system_points.cpp
-  keeper/transcript.cpp keeper/tree.cpp keeper/workspace.cpp
   batch/batch.cpp batch/discover.cpp batch/log.cpp
   report/json_report.cpp report/listing.cpp report/noise.cpp report/phrases.cpp report/selector_writer.cpp report/summary.cpp
   report/terminal.cpp report/timeline.cpp)
+add_subdirectory(keeper)
 target_link_libraries(miscue_runner PUBLIC miscue_scenario PRIVATE Boost::headers)
 target_include_directories(miscue_runner SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIRS})
 set_source_files_properties(batch/log.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")
@@ -22,12 +19,6 @@ if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
   find_package(Boost CONFIG REQUIRED COMPONENTS process)
   target_link_libraries(miscue_runner PRIVATE Boost::process)
 endif()
-
-# miscue carries the agents' interpreter inside itself.
-set(interpreter ${PROJECT_BINARY_DIR}/fixture/miscue_interpreter)
-add_dependencies(miscue_runner miscue_interpreter)
-set_source_files_properties(keeper/interpreter.cpp PROPERTIES
-  COMPILE_DEFINITIONS "MISCUE_INTERPRETER=\"${interpreter}\"" OBJECT_DEPENDS ${interpreter})
 
 add_executable(miscue cli/build.cpp cli/check.cpp cli/common.cpp cli/drive.cpp cli/main.cpp cli/run.cpp cli/trace.cpp)
 target_link_libraries(miscue PRIVATE miscue_runner CLI11::CLI11)
