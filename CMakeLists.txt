@@ -41,5 +41,6 @@ add_subdirectory(runner)
 
 if(MISCUE_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,1 @@
+miscue_add_tests(docs_tests docs_test.cpp)

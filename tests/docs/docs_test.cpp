@@ -1,0 +1,112 @@
+#include <filesystem>
+#include <regex>
+
+#include "fixture/base/posix.h"
+#include "fixture/scenario/load.h"
+#include "tests/support/sandbox.h"
+
+namespace miscue::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A fenced block of a page.
+struct Block {
+  std::string language;
+  /// The file that the text before it says to save it as.
+  std::string file;
+  Strings lines;
+
+  [[nodiscard]] std::string text() const { return join(lines, "\n") + "\n"; }
+};
+
+std::vector<Block> blocks_in(const fs::path& page) {
+  const std::string text = try_read_file(page).value();
+  std::vector<Block> blocks;
+  std::string prose;
+  bool inside = false;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("```") && (inside = !inside)) {
+      std::smatch save;
+      std::regex_search(prose, save, std::regex("[Ss]ave `([^`]+)`:$"));
+      blocks.push_back({std::string(line.substr(3)), save.str(1)});
+    } else if (inside) {
+      blocks.back().lines.emplace_back(line);
+    } else if (!line.empty()) {
+      prose = line;
+    }
+  }
+  return blocks;
+}
+
+std::vector<fs::path> all_pages() {
+  std::vector<fs::path> pages;
+  for (fs::recursive_directory_iterator entry(MISCUE_SOURCE_DIR), end; entry != end; ++entry) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || name == "build" || name == "node_modules") entry.disable_recursion_pending();
+    if (name.ends_with(".md")) pages.push_back(entry->path());
+  }
+  return pages;
+}
+
+/// Whether a line of output is what a page shows, where "…" stands for any text.
+bool looks_like(std::string_view line, const std::string& shown) {
+  const std::string plain = std::regex_replace(shown, std::regex(R"([\\^$.|?*+()[\]{}])"), R"(\$&)");
+  return std::regex_match(line.begin(), line.end(), std::regex(std::regex_replace(plain, std::regex("…"), ".*")));
+}
+
+TEST(Docs, HoldOnlyValidScenarios) {
+  int checked = 0;
+  for (const fs::path& page : all_pages()) {
+    for (const Block& block : blocks_in(page)) {
+      if (block.language != "yaml") continue;
+      EXPECT_EQ(load_scenario(page, block.text()).errors, "") << block.text();
+      ++checked;
+    }
+  }
+  EXPECT_GT(checked, 0);
+}
+
+TEST(Docs, LinkOnlyToFilesThatExist) {
+  const std::regex link(R"(\]\(([^):#]+)[#)])");
+  for (const fs::path& page : all_pages()) {
+    const std::string text = try_read_file(page).value();
+    for (std::sregex_iterator match(text.begin(), text.end(), link), end; match != end; ++match) {
+      EXPECT_TRUE(fs::exists(page.parent_path() / match->str(1))) << page << " links to " << match->str(1);
+    }
+  }
+}
+
+class Walkthrough : public Sandbox, public ::testing::WithParamInterface<std::string> {
+ protected:
+  /// Runs the block's commands, and looks for each of its other lines, in order, in what they print.
+  void follow(const Block& block) {
+    Strings commands = {"exec 2>&1"};
+    Strings shown;
+    for (const std::string& line : block.lines) {
+      line.starts_with("$ ") ? commands.push_back(line.substr(2)) : shown.push_back(line);
+    }
+    const std::string output = sh(join(commands, "\n")).out;
+    auto wanted = shown.begin();
+    for (const std::string_view line : split(output, '\n')) {
+      if (wanted != shown.end() && looks_like(line, *wanted)) ++wanted;
+    }
+    EXPECT_TRUE(wanted == shown.end()) << "no line like\n" << *wanted << "\nin\n" << output;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough, ::testing::Values("tutorial", "agents"));
+
+TEST_P(Walkthrough, PrintsWhatThePageShows) {
+  int followed = 0;
+  for (const Block& block : blocks_in(MISCUE_SOURCE_DIR "/docs/" + GetParam() + ".md")) {
+    if (!block.file.empty()) write(block.file, block.text());
+    if (block.language != "console") continue;
+    follow(block);
+    ++followed;
+  }
+  EXPECT_GT(followed, 0);
+}
+
+}  // namespace
+}  // namespace miscue::test
