@@ -37,6 +37,7 @@ include(CMakeDependentOption)
 cmake_dependent_option(MISCUE_STATIC "Link miscue statically" ON YAML_CPP_ARCHIVE OFF)
 
 add_subdirectory(fixture)
+add_subdirectory(scenarios)
 add_subdirectory(runner)
 
 if(MISCUE_TESTS)

@@ -29,7 +29,7 @@ bool may_be_ours(const ScenarioFile& file) {
   if (!file.tree || file.errors.empty()) return true;
   if (file.tree->kind == Node::Kind::kList) return !file.scenario.agents.front().rules.front().steps.empty();
   return std::ranges::any_of(
-      std::array{"miscue", "run", "agents", "points", "order", "expect", "bug", "dialect", "calls"},
+      std::array{"miscue", "run", "agents", "points", "order", "expect", "bug", "dialect", "calls", "use", "servers"},
       [&file](const char* key) { return file.tree->find(key) != nullptr; });
 }
 

@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 
-#include "fixture/scenario/load.h"
+#include "fixture/scenario/library.h"
 #include "runner/cli/commands.h"
 #include "runner/keeper/interpreter.h"
 
@@ -36,11 +35,10 @@ void check_output(const BuildOptions& options) {
 }  // namespace
 
 int build(const BuildOptions& options) {
-  const ScenarioFile file = load_scenario(options.file);
-  if (!file.errors.empty()) {
-    fputs(file.errors.c_str(), stderr);
-    return 2;
-  }
+  const bool is_entry =
+      !std::filesystem::is_regular_file(options.file) && find_in_library(base_name(options.file)) != nullptr;
+  const ScenarioFile file = is_entry ? load_from_library(options.file) : load_scenario(options.file);
+  if (report_errors(file)) return 2;
   const Agent& agent = choose_agent(file, options.agent);
   check_output(options);
   std::string name = agent.name.empty() ? options.agent : agent.name;

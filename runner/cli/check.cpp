@@ -1,5 +1,3 @@
-#include <cstdio>
-
 #include "runner/batch/discover.h"
 #include "runner/cli/commands.h"
 
@@ -8,11 +6,10 @@ namespace miscue::cli {
 int check(const Strings& paths) {
   int status = 0;
   for (const ScenarioFile& file : discover(paths, Purpose::kCheck)) {
-    if (file.errors.empty()) {
-      print(cat("ok  ", printable(file.path), "\n"));
-    } else {
-      fputs(file.errors.c_str(), stderr);
+    if (report_errors(file)) {
       status = 2;
+    } else {
+      print(cat("ok  ", printable(file.path), "\n"));
     }
   }
   return status;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fixture/base/strings.h"
+#include "fixture/scenario/load.h"
 
 /// One function for each subcommand. Each returns the exit status, or throws for status 2.
 namespace miscue::cli {
@@ -38,6 +38,33 @@ struct TraceOptions {
 };
 int trace(const TraceOptions& options);
 
+/// What `init` and `torture` put to the test.
+struct Subject {
+  std::string agent;
+  std::string dialect;
+  Strings command;
+};
+
+struct InitOptions {
+  Subject subject;
+  std::string entry = "stream-drop";
+  std::string output = "scenario.yaml";
+  bool list = false;
+};
+int init(const InitOptions& options);
+
+struct TortureOptions {
+  Subject subject;
+  Strings only;
+  std::string timeout;
+  size_t jobs = 1;
+  bool json = false;
+  bool verbose = false;
+};
+int torture(const TortureOptions& options);
+
+int record(const Strings& command, const std::string& output);
+
 int wait(const std::string& name, int64_t count, const std::string& timeout);
 int release(const std::string& name, bool all);
 int point(const std::string& name, bool hold);
@@ -45,6 +72,15 @@ int calls(const std::string& agent, bool count);
 
 /// Writes to standard output, and throws if that fails.
 void print(std::string_view text);
+
+/// Prints what is wrong with the file, and returns whether anything is.
+bool report_errors(const ScenarioFile& file);
+
+/// A command as the value of `run`, with nothing in it that would expand.
+Node literal_command(const Strings& command);
+
+/// A scenario that runs the subject's command beside an agent from the library. Throws if there is no such agent.
+Node scenario_around(const Subject& subject, const std::string& entry);
 
 /// Throws, naming the option, unless the text is a duration.
 Duration duration_option(const std::string& option, const std::string& text);

@@ -5,11 +5,36 @@
 
 #include "fixture/base/posix.h"
 #include "fixture/base/units.h"
+#include "fixture/scenario/library.h"
 #include "runner/cli/commands.h"
 
 namespace miscue::cli {
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to standard output"); }
+
+bool report_errors(const ScenarioFile& file) {
+  fputs(file.errors.c_str(), stderr);
+  return !file.errors.empty();
+}
+
+Node literal_command(const Strings& command) {
+  Node args{.kind = Node::Kind::kList};
+  for (const std::string& arg : command) args.items.push_back(Node::string(Text::literal(arg).source));
+  return args;
+}
+
+Node scenario_around(const Subject& subject, const std::string& entry) {
+  const ScenarioFile file = load_from_library(entry, subject.dialect);
+  if (report_errors(file)) throw std::runtime_error("\"miscue init --list\" shows the library");
+  // Each dialect's name starts with that of its program.
+  const std::string dialect = contains(entry, "/") ? entry.substr(0, entry.find('/')) : subject.dialect;
+  const std::string program = dialect.empty() ? "codex" : dialect.substr(0, dialect.find('-'));
+  Node scenario = Node::map("miscue", Node::scalar("1"));
+  scenario.add("name", Node::string(std::string(find_in_library(base_name(entry))->summary())));
+  scenario.add("run", literal_command(subject.command));
+  scenario.add("agents", Node::map(subject.agent.empty() ? program : subject.agent, *file.tree));
+  return scenario;
+}
 
 Duration duration_option(const std::string& option, const std::string& text) {
   const std::optional<Duration> duration = parse_duration(text);
@@ -20,6 +45,8 @@ Duration duration_option(const std::string& option, const std::string& text) {
 
 void die_of(int signal) {
   std::signal(signal, SIG_DFL);
+  const sigset_t none{};
+  sigprocmask(SIG_SETMASK, &none, nullptr);
   raise(signal);
   _exit(128 + signal);
 }

@@ -24,14 +24,16 @@ class CommandLine {
     add_run();
     add_check_and_build();
     add_trace();
+    add_record();
+    add_init_and_torture();
     add_drivers();
   }
 
   int perform(int argc, char** argv) {
     // CLI11 would take a command's own words for our subcommands and options.
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-    const bool has_command = argc > 1 && argv[1] == std::string_view("trace") && dashes != argv + argc;
-    if (has_command) trace_.command.assign(dashes + 1, argv + argc);
+    const bool has_command = argc > 1 && commands_.contains(argv[1]) && dashes != argv + argc;
+    if (has_command) commands_.at(argv[1])->assign(dashes + 1, argv + argc);
     try {
       app_.parse(has_command ? static_cast<int>(dashes - argv) : argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -44,6 +46,17 @@ class CommandLine {
  private:
   CLI::App* add(const char* name, const char* summary, std::function<int()> action) {
     return app_.add_subcommand(name, summary)->callback([this, action = std::move(action)] { status_ = action(); });
+  }
+
+  void take_command(CLI::App* command, Strings& words) {
+    command->add_option("COMMAND", words, "The command, after --");
+    commands_[command->get_name()] = &words;
+  }
+
+  void take_subject(CLI::App* command, Subject& subject) {
+    command->add_option("--agent", subject.agent, "The name that the command finds the agent by, on PATH");
+    command->add_option("--dialect", subject.dialect, "How the agent speaks; codex-exec by default");
+    take_command(command, subject.command);
   }
 
   void add_run() {
@@ -66,7 +79,7 @@ class CommandLine {
         ->required();
     CLI::App* command =
         add("build", "Make a fake agent: one file that needs no other", [this] { return build(build_); });
-    command->add_option("FILE", build_.file, "The scenario")->required();
+    command->add_option("FILE", build_.file, "The scenario, or an entry of the library")->required();
     command->add_option("-o,--output", build_.output, "The program to write")->required();
     command->add_option("--agent", build_.agent, "Which agent, if the file has several");
   }
@@ -74,13 +87,36 @@ class CommandLine {
   void add_trace() {
     CLI::App* command =
         add("trace", "Run a command and list its operations as selectors", [this] { return trace(trace_); });
-    command->add_option("COMMAND", trace_.command, "The command, after --");
+    take_command(command, trace_.command);
     command->add_option("--scenario", trace_.scenario, "Trace an unforced run of this file instead");
     command->add_option("--call", trace_.calls, "Only these families")->delimiter(',')->allow_extra_args(false);
     command->add_option("--path", trace_.paths, "Only paths that match this glob")->allow_extra_args(false);
     command->add_option("--process", trace_.process, "Only processes with this in their command line");
     command->add_option("--timeout", trace_.timeout, "End the command after this long")->excludes("--scenario");
     command->add_flag("--all", trace_.all, "Show start-up noise too");
+  }
+
+  void add_record() {
+    CLI::App* command = add("record", "Run one real call of a program, and write an agent that replays it",
+                            [this] { return record(recorded_, build_.output); });
+    command->add_option("-o,--output", build_.output, "The scenario to write")->required();
+    take_command(command, recorded_);
+  }
+
+  void add_init_and_torture() {
+    CLI::App* command = add("init", "Write a first scenario from the library", [this] { return init(init_); });
+    command->add_option("ENTRY", init_.entry, "NAME or DIALECT/NAME")->capture_default_str();
+    command->add_option("-o,--output", init_.output, "The file to make")->capture_default_str();
+    command->add_flag("--list", init_.list, "Show the library");
+    take_subject(command, init_.subject);
+
+    command = add("torture", "Run a command against every fault in the library", [this] { return torture(torture_); });
+    take_subject(command, torture_.subject);
+    command->add_option("--only", torture_.only, "Only these entries")->delimiter(',')->allow_extra_args(false);
+    command->add_option("--timeout", torture_.timeout, "Call it a hang after this long");
+    command->add_option("-j,--jobs", torture_.jobs, "Runs at a time")->check(CLI::Range(size_t{1}, kMostAtOnce));
+    command->add_flag("--json", torture_.json, "Print one JSON document");
+    command->add_flag("-v,--verbose", torture_.verbose, "Show the run behind each finding");
   }
 
   void add_drivers() {
@@ -108,6 +144,11 @@ class CommandLine {
   RunOptions run_;
   BuildOptions build_;
   TraceOptions trace_;
+  InitOptions init_;
+  TortureOptions torture_;
+  Strings recorded_;
+  /// Where each subcommand that takes a command keeps it.
+  std::map<std::string, Strings*> commands_;
   std::string name_;
   int64_t count_ = 1;
   std::string timeout_ = "10s";

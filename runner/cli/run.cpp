@@ -65,7 +65,7 @@ class Schedule {
 
 int run(const RunOptions& options) {
   const std::vector<ScenarioFile> files = discover(options.paths, Purpose::kRun);
-  for (const ScenarioFile& file : files) fputs(file.errors.c_str(), stderr);
+  for (const ScenarioFile& file : files) report_errors(file);
 
   Schedule schedule(files, options);
   const Batch batch{

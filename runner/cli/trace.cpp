@@ -12,10 +12,8 @@ namespace miscue::cli {
 namespace {
 
 Request request_for_command(const TraceOptions& options) {
-  Strings args;
-  for (const std::string& arg : options.command) args.push_back(Text::literal(arg).source);
   Request request{.file = "the command", .base = std::filesystem::current_path(), .attached = true};
-  request.scenario.add("run", Node::list(args));
+  request.scenario.add("run", literal_command(options.command));
   if (!options.timeout.empty()) duration_option("--timeout", options.timeout);
   request.scenario.add("timeout", Node::scalar(options.timeout.empty() ? "8760h" : options.timeout));
   return request;
@@ -24,10 +22,7 @@ Request request_for_command(const TraceOptions& options) {
 Request request_for_scenario(const std::string& path) {
   const std::vector<ScenarioFile> files = discover({path}, Purpose::kRun);
   if (files.size() > 1) throw std::runtime_error("--scenario takes one file");
-  if (!files.front().errors.empty()) {
-    fputs(files.front().errors.c_str(), stderr);
-    throw std::runtime_error("cannot trace " + path);
-  }
+  if (report_errors(files.front())) throw std::runtime_error("cannot trace " + path);
   return request_for(files.front());
 }
 

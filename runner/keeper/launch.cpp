@@ -31,7 +31,7 @@ std::string find_program(const Launch& how) {
 
 // The keeper has one thread, so its child may allocate.
 [[noreturn]] void become(Launch& how, const std::string& program, const Fd& go, const Fd& excuse) {
-  setpgid(0, 0);
+  if (!how.stays_in_group) setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
   const sigset_t none{};

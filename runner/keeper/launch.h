@@ -17,6 +17,8 @@ struct Launch {
   std::array<int, 3> streams{};
   /// Null to leave it untraced.
   Tracer* tracer = nullptr;
+  /// Keeps it in our own group, without which it could not read from our terminal.
+  bool stays_in_group = false;
 };
 
 struct Launched {

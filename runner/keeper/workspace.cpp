@@ -15,17 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Environment inherited_environment() {
-  Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string variable = *entry;
-    const size_t equals = variable.find('=');
-    if (equals != std::string::npos) environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
-  }
-  environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
-  return environment;
-}
-
 std::string make_own_folder(const std::string& path) {
   if (mkdir(path.c_str(), 0700) != 0) throw_errno("cannot make the folder " + path);
   return path;
@@ -44,6 +33,17 @@ void open_up(const fs::path& folder) {
 }
 
 }  // namespace
+
+Environment inherited_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string variable = *entry;
+    const size_t equals = variable.find('=');
+    if (equals != std::string::npos) environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
+  return environment;
+}
 
 Workspace::Workspace(const Scenario& scenario, const Request& request)
     : root_(make_own_folder(request.folder)),

@@ -11,6 +11,9 @@ namespace miscue {
 
 using Environment = std::map<std::string, std::string>;
 
+/// That of this process, with a PATH if it has none.
+Environment inherited_environment();
+
 /// The folders and the environment of one run.
 class Workspace {
  public:

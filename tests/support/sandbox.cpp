@@ -9,16 +9,6 @@
 #include "fixture/base/strings.h"
 
 namespace miscue::test {
-namespace {
-
-std::string with_folder_named(std::string text, const std::string& folder) {
-  for (size_t at = text.find(folder); at != std::string::npos; at = text.find(folder, at)) {
-    text.replace(at, folder.size(), "$WORK");
-  }
-  return text;
-}
-
-}  // namespace
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
   return stream << "status " << outcome.status << "\n--- stdout\n" << outcome.out << "--- stderr\n" << outcome.err;
@@ -66,7 +56,7 @@ Outcome Sandbox::sh(const std::string& script) const {
   // NOLINTNEXTLINE(cert-env33-c): running a shell is the point.
   const int status = std::system(R"(cd "$WORK" && unset MISCUE_DIR && PATH="$BIN:$PATH" TMPDIR="$SANDBOX/tmp" )"
                                  R"(exec timeout -s KILL 120 bash ../script </dev/null >../out 2>../err)");
-  return {exit_code(status), with_folder_named(read("../out"), work_), with_folder_named(read("../err"), work_)};
+  return {exit_code(status), replace_all(read("../out"), work_, "$WORK"), replace_all(read("../err"), work_, "$WORK")};
 }
 
 Outcome Sandbox::run(const std::string& yaml, const std::string& flags) const {

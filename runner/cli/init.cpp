@@ -1,0 +1,43 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "fixture/base/posix.h"
+#include "fixture/scenario/library.h"
+#include "fixture/scenario/yaml_writer.h"
+#include "runner/cli/commands.h"
+#include "runner/report/phrases.h"
+
+namespace miscue::cli {
+namespace {
+
+void list_library() {
+  std::vector<Strings> rows;
+  for (const LibraryEntry& entry : library()) rows.push_back({std::string(entry.name), std::string(entry.summary())});
+  print(table(rows, ""));
+}
+
+}  // namespace
+
+int init(const InitOptions& options) {
+  if (options.list) {
+    list_library();
+    return 0;
+  }
+  Subject subject = options.subject;
+  if (subject.command.empty()) subject.command = {"./your-test"};
+  Node scenario = scenario_around(subject, options.entry);
+  scenario.items.back().items.front().take("x-outcome");
+  const std::string text =
+      write_yaml(scenario) +
+      "# What a correct program does, such as {exit: nonzero} or {stdout: retrying}.\nexpect: {exit: 0}\n";
+  if (report_errors(load_scenario(options.output, text))) return 2;
+  if (access(options.output.c_str(), F_OK) == 0)
+    throw std::runtime_error(options.output + " exists; name another file with -o");
+  write_all(create_file(options.output, O_WRONLY | O_EXCL).get(), text, options.output);
+  print(cat("wrote ", printable(options.output), "; ",
+            options.subject.command.empty() ? R"(set "run" and "expect")" : R"(set "expect")",
+            ", and give it to \"miscue run\"\n"));
+  return 0;
+}
+
+}  // namespace miscue::cli
