@@ -37,7 +37,7 @@ int release(const std::string& name, bool all) {
 int point(const std::string& name, bool hold) {
   // A script keeps its points when it runs outside any test.
   if (const auto folder = StateFolder::from_environment()) {
-    visit_point(*folder, {name, hold, getppid()}, [](const std::function<void()>& call) { call(); });
+    visit_point(*folder, {name, hold, getppid()}, [](int /*fd*/, const std::function<void()>& call) { call(); });
   }
   return 0;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "fixture/base/json.h"
 #include "fixture/base/sockets.h"
 
 namespace miscue {
@@ -94,17 +95,23 @@ Grade Inspector::grade_calls(const CallsCheck& check) {
 }
 
 Grade Inspector::grade_received(const ReceivedCheck& check) {
-  const Matcher wanted = check.when.bind(workspace_.lookup());
+  const auto fits = [&](const Envelope& message) {
+    const Json json = check.when.methods.empty() ? Json() : parse_json(message.text);
+    const Json* method = find_path(json, "method");
+    return check.when.fits(message, method != nullptr && method->is_string() ? method->get<std::string>() : "",
+                           workspace_.lookup());
+  };
   int64_t count = 0;
   for (const CallRecord& call : history().calls()) {
     if (call.agent != check.agent) continue;
     std::string input = call.input;
     std::ranges::replace(input, '\r', '\n');
     count +=
-        std::ranges::count_if(split(input, '\n'), [&wanted](std::string_view line) { return wanted.matches(line); });
+        std::ranges::count_if(split(input, '\n'), [&](std::string_view line) { return fits({std::string(line)}); });
+    count += std::ranges::count_if(call.messages, fits);
   }
-  return {cat(counted(check.count, "message"), " to ", check.agent, wanted.source().empty() ? "" : " with ",
-              wanted.source()),
+  return {cat(counted(check.count, "message"), " to ", check.agent, check.when.source.empty() ? "" : " with ",
+              check.when.source),
           count == check.count, cat("there ", count == 1 ? "was " : "were ", count)};
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "runner/keeper/interpreter.h"
@@ -14,6 +15,19 @@ namespace miscue {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Each of these leads to the user's own files, whatever HOME says.
+constexpr std::array kWaysHome = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+                                  "XDG_CACHE_HOME",  "CODEX_HOME",    "CLAUDE_CONFIG_DIR"};
+
+Strings users_folders() {
+  Strings folders;
+  if (const char* home = std::getenv("HOME")) folders.emplace_back(home);
+  for (const char* name : kWaysHome) {
+    if (const char* folder = std::getenv(name)) folders.emplace_back(folder);
+  }
+  return folders;
+}
 
 Environment inherited_environment() {
   Environment environment;
@@ -59,11 +73,7 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
   program_["TMPDIR"] = make_own_folder(root_ + "/tmp");
   if (scenario.private_home) {
     program_["HOME"] = make_own_folder(root_ + "/home");
-    // Each of these would lead back to the user's own.
-    for (const char* name :
-         {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"}) {
-      program_.erase(name);
-    }
+    for (const char* name : kWaysHome) program_.erase(name);
   }
   for (const auto& [name, value] : scenario.env) {
     std::string text = value.expand(lookup_);
@@ -97,12 +107,17 @@ void Workspace::build_agents(const Scenario& scenario, const std::string& file) 
   for (const Agent& agent : scenario.agents) {
     Cargo cargo{agent.name, file, agent.source};
     for (const char* name : {"MISCUE_DIR", "MISCUE_TMP", "MISCUE_BIN"}) cargo.run_variables[name] = program_.at(name);
+    cargo.users_folders = users_folders();
     cargo.must_not_peek = std::ranges::any_of(scenario.points, could_match_a_peek);
     for (const Checks* checks : scenario.all_checks()) {
       for (const CallsCheck& check : checks->calls) {
         if (check.agent != agent.name) continue;
         cargo.reads_all_input = cargo.reads_all_input || check.when.input;
         for (const VariableCheck& variable : check.when.env) cargo.journalled_variables.push_back(variable.name);
+      }
+      for (const ReceivedCheck& check : checks->received) {
+        if (check.agent != agent.name) continue;
+        for (const VariableCheck& header : check.when.headers) cargo.journalled_headers.push_back(header.name);
       }
     }
     build_agent(cat(program_.at("MISCUE_BIN"), "/", agent.name), cargo);

@@ -156,8 +156,11 @@ bool Sleeper::is_inside_socket(int fd) const {
   const Fd socket(static_cast<int>(syscall(SYS_pidfd_getfd, open_process(pid_).get(), fd, 0)));
   if (socket_option<int>(socket, SO_DOMAIN) != AF_UNIX) return false;
   if (has_timeout(socket, SO_RCVTIMEO) || has_timeout(socket, SO_SNDTIMEO)) return false;
-  if (socket_option<int>(socket, SO_ACCEPTCONN) == 0)
-    return has_process(socket_option<ucred>(socket, SO_PEERCRED).value_or(ucred{}).pid);
+  if (socket_option<int>(socket, SO_ACCEPTCONN) == 0) {
+    // A daemon with a handler at a hold polls the keeper's socket among its others.
+    const pid_t peer = socket_option<ucred>(socket, SO_PEERCRED).value_or(ucred{}).pid;
+    return peer == getpid() || has_process(peer);
+  }
   sockaddr_un address{};
   socklen_t size = sizeof address - 1;
   getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
