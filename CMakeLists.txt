@@ -6,6 +6,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 option(MISCUE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(MISCUE_UNITY "Compile several sources as one, which is faster from scratch" ON)
 option(MISCUE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -35,6 +36,15 @@ set_target_properties(PkgConfig::SECCOMP PROPERTIES INTERFACE_LINK_LIBRARIES "${
 find_library(YAML_CPP_ARCHIVE libyaml-cpp.a)
 include(CMakeDependentOption)
 cmake_dependent_option(MISCUE_STATIC "Link miscue statically" ON YAML_CPP_ARCHIVE OFF)
+
+# miscue_add_unit(TARGET NAME GLOBS...): sources that are compiled as one file. Most of the compiler's time goes to the
+# libraries' templates, which a unit pays for once. So names in the unnamed namespaces of a unit must differ.
+function(miscue_add_unit target name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${MISCUE_UNITY} UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${name})
+endfunction()
 
 add_subdirectory(fixture)
 add_subdirectory(scenarios)

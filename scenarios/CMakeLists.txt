@@ -9,6 +9,4 @@ foreach(entry ${entries})
 endforeach()
 file(CONFIGURE OUTPUT library_rows.inc CONTENT "@rows@" @ONLY)
 
-target_sources(miscue_scenario PRIVATE
-  ../fixture/scenario/library.cpp ../fixture/scenario/use.cpp ../fixture/scenario/yaml_writer.cpp)
 target_include_directories(miscue_scenario PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

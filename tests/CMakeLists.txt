@@ -11,10 +11,11 @@ target_compile_options(miscue_test_support PUBLIC ${MISCUE_TEST_FLAGS})
 target_compile_definitions(miscue_test_support PUBLIC MISCUE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PRIVATE MISCUE_PROGRAMS_DIR="${MISCUE_PROGRAMS_DIR}" MISCUE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-# miscue_add_tests(NAME SOURCES...): a GoogleTest program, each of whose tests is a CTest test. Tests find the packages
+# miscue_add_tests(NAME): a GoogleTest program of the folder's sources, each test a CTest test. Tests find the packages
 # of package.json in $SOURCE/tests/node_modules, where tests/run installs them.
 function(miscue_add_tests name)
-  add_executable(${name} ${ARGN})
+  add_executable(${name})
+  miscue_add_unit(${name} ${name} *.cpp)
   target_link_libraries(${name} PRIVATE miscue_test_support miscue_runner)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(${name} miscue)

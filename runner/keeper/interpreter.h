@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fixture/agent/image.h"
+#include "fixture/scenario/image.h"
 
 namespace miscue {
 

@@ -1,1 +1,1 @@
-miscue_add_tests(dialect_tests codex_exec_test.cpp)
+miscue_add_tests(dialect_tests)

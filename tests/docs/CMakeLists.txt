@@ -1,1 +1,1 @@
-miscue_add_tests(docs_tests docs_test.cpp)
+miscue_add_tests(docs_tests)

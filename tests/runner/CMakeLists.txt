@@ -6,7 +6,5 @@ foreach(program calls claim)
 endforeach()
 target_link_options(program_calls PRIVATE -static)
 
-miscue_add_tests(runner_tests
-  cleanup_test.cpp library_test.cpp matching_test.cpp order_test.cpp points_test.cpp record_test.cpp run_test.cpp
-  sequence_test.cpp trace_test.cpp verdict_test.cpp)
+miscue_add_tests(runner_tests)
 add_dependencies(runner_tests program_calls program_claim)
