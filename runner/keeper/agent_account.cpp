@@ -15,6 +15,7 @@ bool is_optional(const Fault& fault, const Scenario& scenario) {
 
 std::string why_not_fired(const Agent& agent, size_t fault, const History& history) {
   if (std::string why = history.misfire(agent.name, fault); !why.empty()) return why;
+  if (agent.is_server) return "no request came to it";
   const auto is_its = [&agent](const CallRecord& call) { return call.agent == agent.name && call.number > 0; };
   return std::ranges::any_of(history.calls(), is_its) ? "no call came to it" : "the agent was never called";
 }

@@ -42,7 +42,7 @@ Children::Children(const Workspace& workspace, Tracer* tracer, bool attached)
     : workspace_(workspace), tracer_(tracer), attached_(attached), no_input_(open_file("/dev/null", O_RDONLY)) {}
 
 std::shared_ptr<const Child> Children::start(const Command& command, const Owner& owner,
-                                             const std::vector<const Checks*>& checks) {
+                                             const std::vector<const Checks*>& checks, const Fd* input) {
   const auto child = std::make_shared<Child>(Child{.owner = owner});
   for (const Checks* asked : checks) {
     if (asked->out) child->out.watch(*asked->out, workspace_.lookup());
@@ -55,7 +55,7 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
       .is_shell = command.is_shell_line(),
       .environment = is_own ? workspace_.own_environment() : workspace_.program_environment(),
       .cwd = workspace_.cwd(),
-      .streams = {no_input_.get(), out.write.get(), err.write.get()},
+      .streams = {(input != nullptr ? *input : no_input_).get(), out.write.get(), err.write.get()},
       .tracer = is_own ? nullptr : tracer_,
   };
   if (attached_ && owner == Owner::program()) how.streams = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};

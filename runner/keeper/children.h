@@ -42,9 +42,9 @@ class Children {
   Children(const Workspace& workspace, Tracer* tracer, bool attached);
 
   /// The runner's own commands are not traced and do not find the fakes. `checks` are those that will ask about the
-  /// command's output.
+  /// command's output. Without `input`, its stdin is empty.
   std::shared_ptr<const Child> start(const Command& command, const Owner& owner,
-                                     const std::vector<const Checks*>& checks = {});
+                                     const std::vector<const Checks*>& checks = {}, const Fd* input = nullptr);
 
   void watch(Poller& poller);
 

@@ -102,6 +102,7 @@ bool Run::keep_until(const std::function<bool(Poller&)>& is_over, Clock::time_po
 void Run::set_up() {
   const Clock::time_point deadline = start_ + scenario_.timeout;
   const std::string after = " after " + format_duration(scenario_.timeout);
+  workspace_.start_servers(children_);
   for (const Command& command : scenario_.setup) {
     const std::shared_ptr<const Child> child = children_.start(command, Owner::runner());
     keep_until([&child](Poller&) { return child->exit.has_value(); }, deadline);

@@ -66,7 +66,8 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
       lookup_([this](const std::string& name) {
         const auto found = program_.find(name);
         return found != program_.end() ? std::optional(Binding{found->second}) : std::nullopt;
-      }) {
+      }),
+      server_ports_(scenario) {
   program_["MISCUE_DIR"] = state_.path();
   program_["MISCUE_TMP"] = make_own_folder(root_ + "/work");
   program_["MISCUE_BIN"] = make_own_folder(root_ + "/bin");
@@ -75,6 +76,7 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
     program_["HOME"] = make_own_folder(root_ + "/home");
     for (const char* name : kWaysHome) program_.erase(name);
   }
+  for (const auto& [name, value] : server_ports_.variables()) program_[name] = value;
   for (const auto& [name, value] : scenario.env) {
     std::string text = value.expand(lookup_);
     program_[name] = std::move(text);
@@ -120,7 +122,7 @@ void Workspace::build_agents(const Scenario& scenario, const std::string& file) 
         for (const VariableCheck& header : check.when.headers) cargo.journalled_headers.push_back(header.name);
       }
     }
-    build_agent(cat(program_.at("MISCUE_BIN"), "/", agent.name), cargo);
+    build_agent(cat(root_, agent.is_server ? "/servers/" : "/bin/", agent.name), cargo);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "fixture/journal/state_folder.h"
 #include "fixture/scenario/scenario.h"
 #include "runner/keeper/protocol.h"
+#include "runner/keeper/server_ports.h"
 
 namespace miscue {
 
@@ -38,6 +39,8 @@ class Workspace {
 
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_folders() const;
 
+  void start_servers(Children& children) { server_ports_.start(children, root_ + "/servers"); }
+
  private:
   void build_agents(const Scenario& scenario, const std::string& file) const;
 
@@ -47,6 +50,7 @@ class Workspace {
   Environment program_;
   Environment own_;
   Lookup lookup_;
+  ServerPorts server_ports_;
 };
 
 /// Removes a run's folder, also where the program has taken away permissions, and never follows a link out of it.
