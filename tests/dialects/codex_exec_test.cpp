@@ -119,7 +119,7 @@ TEST_F(CodexExec, JournalsAProbeButDoesNotCountIt) {
 
 TEST_F(CodexExec, ServesTheRealSdkThroughATurnADropAndAResume) {
   const Outcome outcome = run(R"(
-run: node "$SOURCE/tests/dialects/codex_sdk.js" "$MISCUE_BIN/codex"
+run: node "$SOURCE/tests/dialects/sdk/codex.js" "$MISCUE_BIN/codex"
 agents:
   codex:
     dialect: codex-exec

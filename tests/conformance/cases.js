@@ -1,0 +1,36 @@
+// What each CLI is put through. One list of behaviours is both the fake's script and the endpoint's.
+
+/**
+ * @typedef {object} Case
+ * @property {string} name
+ * @property {unknown[]} steps
+ * @property {boolean} [recovers] whether the endpoint loses the first two streams, for which a fake has one step
+ * @property {unknown[]} [served] the endpoint's steps, where they cannot be the fake's
+ * @property {"interrupt" | "terminate" | "resume" | "resume-unknown" | "allow" | "deny"} [client] the client's part
+ */
+
+const done = { message: 'All "done", café.' };
+const tool = { tool: { command: "echo one", output: "one\n" } };
+const guarded = { tool: { command: "python3 -c pass", approval: true } };
+const held = ["session", { hold: "thinking" }];
+
+/** @type {Case[]} */
+export const cases = [
+  { name: "success", steps: [done] },
+  { name: "tool", steps: [{ message: "Looking." }, tool, done] },
+  { name: "failed-tool", steps: [{ tool: { command: "echo no; exit 3", output: "no\n", exit: 3 } }, done] },
+  { name: "drop", steps: [tool, "stream_drop"] },
+  { name: "drop-recovered", steps: [{ stream_drop: { recover: true } }, done], recovers: true, served: [done] },
+  { name: "early-end", steps: [{ fail: "early_end" }] },
+  { name: "rate-limit", steps: [{ fail: "rate_limit" }], served: [{ fail: { status: 429, retry_after: false } }] },
+  { name: "bad-key", steps: [{ fail: "bad_key" }] },
+  { name: "interrupt", steps: held, client: "interrupt" },
+  { name: "terminate", steps: held, client: "terminate" },
+  { name: "resume", steps: [done], client: "resume" },
+  { name: "resume-unknown", steps: [{ fail: "unknown_session" }], served: [done], client: "resume-unknown" },
+  { name: "allow", steps: [guarded, done], client: "allow" },
+  { name: "deny", steps: [guarded, done], client: "deny" },
+];
+
+export const prompt = "Audit the code.";
+export const unknownUuid = "00000000-0000-7000-8000-000000000000";
