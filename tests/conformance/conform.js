@@ -83,21 +83,39 @@ async function compare(subject, one) {
   if (lines.length > 0) throw new Error(lines.join("\n"));
 }
 
+/**
+ * Throws unless the real CLI goes on with a session whose file the fake wrote.
+ * @param {Subject} subject
+ * @param {Case} one
+ */
+async function handOver(subject, one) {
+  const stage = new Stage();
+  await stage.cast({ dialect: subject.dialect, version: subject.version, do: [{ session: { store: true } }, one.steps] });
+  stage.between = () => stage.castReal(subject, one, resolve(options.real ?? ""));
+  const events = await stage.play(subject, one);
+  const sessions = new Set(events.flatMap((event) => event.thread_id ?? event.session_id ?? []));
+  if (sessions.size !== 1 || events.at(-1).exit !== 0) throw new Error(`it did not resume: ${JSON.stringify(events)}`);
+}
+
 if (options.real && Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
   throw new Error("the real CLIs run only where there is no network; use tests/conformance/run");
 }
 
 const jobs = subjects
-  .flatMap((subject) => cases.map((one) => ({ subject, one, name: `${subject.name}/${one.name}` })))
+  .flatMap((subject) => cases.map((one) => ({ subject, one, check: compare, name: `${subject.name}/${one.name}` })))
   .filter(({ subject, one }) => !subject.skips.includes(one.name))
+  .flatMap((job) => {
+    const isHandedOver = options.real && job.subject.stores && job.one.client === "resume";
+    return isHandedOver ? [job, { ...job, check: handOver, name: `${job.subject.name}/stored` }] : [job];
+  })
   .filter(({ name }) => chosen.length === 0 || chosen.some((start) => name.startsWith(start)));
 const queue = jobs.values();
 let same = 0;
 
 async function work() {
-  for (const { subject, one, name } of queue) {
+  for (const { subject, one, check, name } of queue) {
     try {
-      await compare(subject, one);
+      await check(subject, one);
       console.log(`ok       ${name}`);
       same++;
     } catch (error) {

@@ -28,7 +28,7 @@ async function check(subject, entry) {
   const hasAnswered = () => JSON.stringify(stage.events()).includes(`"${message}"`);
   const hasFired = () => stage.journal().includes('"event":"fault"');
   try {
-    const driven = subject.drive(stage, undefined).catch((/** @type {Error} */ error) => error);
+    const driven = subject.drive(stage, undefined).then(() => null, (error) => error);
     if (stays.includes(entry)) {
       while (hasAnswered() !== answers || hasFired() !== hasFault) await setTimeout(5);
     } else {

@@ -17,6 +17,7 @@ import { Conversation } from "./conversation.js";
  * @property {string} version
  * @property {string} program the real one, under node_modules
  * @property {string[]} skips the cases that mean nothing for it
+ * @property {boolean} [stores] whether the real one is to resume a session that the fake has stored
  * @property {unknown} [mildLoss] a loss that it recovers from, if it gives up after a `stream_drop`
  * @property {(stage: Stage, url: string) => void} configure points the real one at the endpoint
  * @property {(stage: Stage, client: Case["client"]) => Promise<void>} drive
@@ -34,6 +35,8 @@ export class Stage {
   /** @type {Conversation | undefined} */
   #endpoint;
   #program = "";
+  /** Called between a session and its resume. */
+  between = async () => {};
   home = join(this.#root, "home");
   cwd = join(this.home, "project");
   /** @type {NodeJS.ProcessEnv} */
@@ -81,7 +84,7 @@ export class Stage {
 
   /** @param {unknown} scenario */
   async #build(scenario) {
-    const program = join(this.#root, "program");
+    const program = join(mkdtempSync(join(this.#root, "bin-")), "program");
     writeFileSync(`${program}.yaml`, JSON.stringify(scenario));
     await run("miscue", ["build", `${program}.yaml`, "-o", program]);
     return program;

@@ -1,4 +1,4 @@
-import { prompt, unknownUuid } from "../cases.js";
+import { cases, prompt, unknownUuid } from "../cases.js";
 import * as once from "./one_shot.js";
 
 /** @import { Event } from "../conversation.js" */
@@ -21,11 +21,13 @@ function configure(stage, url) {
  * @param {Stage} stage
  * @param {Parameters<Subject["drive"]>[1]} client
  * @param {string} [session] to resume
+ * @param {string[]} [more] arguments
  */
-async function converse(stage, client, session) {
+async function converse(stage, client, session, more = []) {
   const asks = client === "allow" || client === "deny";
   const claude = stage.start([
     ...output,
+    ...more,
     ...["--input-format", "stream-json"],
     ...(asks ? ["--permission-prompt-tool", "stdio"] : ["--allowedTools", "Bash"]),
     ...(session ? [`--resume=${session}`] : []),
@@ -85,6 +87,7 @@ export const subjects = [
   {
     ...common,
     name: "claude-print",
+    stores: true,
     skips: once.skips,
     drive: once.oneShot({
       args: ["-p", "--allowedTools", "Bash", ...output],
@@ -100,5 +103,11 @@ export const subjects = [
       const session = await converse(stage, client, client === "resume-unknown" ? unknownUuid : undefined);
       if (client === "resume") await converse(stage, client, session);
     },
+  },
+  {
+    ...common,
+    name: "claude-streamed-partial",
+    skips: cases.map(({ name }) => name).filter((name) => name !== "success" && name !== "tool"),
+    drive: (stage, client) => converse(stage, client, "", ["--include-partial-messages", "--replay-user-messages"]),
   },
 ];

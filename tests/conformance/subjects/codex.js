@@ -4,8 +4,6 @@ import * as once from "./one_shot.js";
 /** @import { Event } from "../conversation.js" */
 /** @import { Stage, Subject } from "../stage.js" */
 
-const model = "gpt-5.5";
-
 /** @type {Subject["configure"]} */
 function configure(stage, url) {
   stage.env.FAKE_KEY = "fake";
@@ -39,7 +37,7 @@ async function connect(stage) {
 async function converse(stage, client, threadId) {
   const { server, ask } = await connect(stage);
   const asks = client === "allow" || client === "deny";
-  const settings = { model, modelProvider: "fake", sandbox: "danger-full-access" };
+  const settings = { model: "gpt-5.5", modelProvider: "fake", sandbox: "danger-full-access" };
   const params = { ...settings, approvalPolicy: asks ? "untrusted" : "never", threadId };
   threadId = (await ask(threadId ? "thread/resume" : "thread/start", params))?.thread.id;
   if (threadId) {
@@ -102,9 +100,10 @@ export const subjects = [
     version,
     program,
     skips: once.skips,
+    stores: true,
     configure,
     drive: once.oneShot({
-      args: ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "-m", model],
+      args: ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "-c", "model_provider=fake"],
       resume: (thread) => ["resume", thread],
       sessionIn: (event) => event.thread_id,
     }),

@@ -76,6 +76,7 @@ export const subjects = [
     name: "gemini-stream-json",
     dialect: "gemini-stream-json",
     skips: once.skips,
+    stores: true,
     drive: once.oneShot({
       args: ["--output-format", "stream-json", "--yolo", ...model],
       resume: (session) => ["--resume", session],

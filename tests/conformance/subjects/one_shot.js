@@ -27,6 +27,7 @@ export function oneShot({ args, resume, sessionIn, unknown = unknownUuid }) {
     }
     await ended;
     if (client !== "resume") return;
+    await stage.between();
     await stage.start([...args, ...resume(String(sessionIn(await call.next(sessionIn))))]).end("Go on.");
   };
 }
