@@ -95,7 +95,7 @@ class Walkthrough : public Sandbox, public ::testing::WithParamInterface<std::st
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough, ::testing::Values("tutorial", "agents"));
+INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough, ::testing::Values("tutorial", "agents", "dialects", "daemons", "servers"));
 
 TEST_P(Walkthrough, PrintsWhatThePageShows) {
   int followed = 0;
