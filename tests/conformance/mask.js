@@ -36,7 +36,7 @@ export function masked(events) {
     return value
       .replace(ids, numbered)
       .replace(dates, "<date>")
-      .replace(/\d+ ms\b/g, "<number> ms")
+      .replace(/\b\d+( ms|s)\b/g, "<duration>")
       .replace(/127\.0\.0\.1:\d+/g, "<address>");
   };
   return events.map((event) => JSON.stringify(event, mask));
