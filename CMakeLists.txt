@@ -32,6 +32,11 @@ pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 # By name and not by file, so that a static link takes the archive.
 set_target_properties(PkgConfig::SECCOMP PROPERTIES INTERFACE_LINK_LIBRARIES "${SECCOMP_LDFLAGS}")
 
+# For function and line points.
+pkg_check_modules(LIBDW REQUIRED libdw)
+pkg_check_modules(CAPSTONE REQUIRED capstone)
+find_library(LIBIBERTY iberty REQUIRED)
+
 # miscue starts itself once for each run, and loading shared libraries would take most of a short run's time.
 find_library(YAML_CPP_ARCHIVE libyaml-cpp.a)
 include(CMakeDependentOption)

@@ -1,9 +1,9 @@
 add_library(miscue_runner STATIC)
-miscue_add_unit(miscue_runner trace order/*.cpp trace/*.cpp)
-miscue_add_unit(miscue_runner keeper keeper/*.cpp)
+miscue_add_unit(miscue_runner trace order/*.cpp trace/*.cpp trace/code/*.cpp)
+miscue_add_unit(miscue_runner keeper keeper/*.cpp wire/*.cpp)
 miscue_add_unit(miscue_runner report verdict/*.cpp report/*.cpp)
 miscue_add_unit(miscue_runner batch batch/*.cpp)
-miscue_add_unit(miscue_runner record record/*.cpp torture/*.cpp)
+miscue_add_unit(miscue_runner record record/*.cpp torture/*.cpp session/*.cpp)
 
 # miscue carries the agents' interpreter inside itself.
 set(interpreter ${PROJECT_BINARY_DIR}/fixture/miscue_interpreter)
@@ -12,6 +12,7 @@ set_source_files_properties(keeper/interpreter.cpp PROPERTIES
   COMPILE_DEFINITIONS "MISCUE_INTERPRETER=\"${interpreter}\"" OBJECT_DEPENDS ${interpreter})
 
 target_link_libraries(miscue_runner PUBLIC miscue_scenario PRIVATE Boost::headers)
+target_link_libraries(miscue_runner PRIVATE ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
 target_include_directories(miscue_runner SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIRS} ${RE2_INCLUDE_DIRS})
 set_source_files_properties(batch/log.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")
 target_compile_definitions(miscue_runner PRIVATE BOOST_PROCESS_USE_STD_FS BOOST_PROCESS_V2_USE_STD_FS)

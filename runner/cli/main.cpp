@@ -5,7 +5,9 @@
 
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
+#include "runner/keeper/children.h"
 #include "runner/keeper/keeper.h"
+#include "runner/session/session.h"
 
 namespace miscue::cli {
 namespace {
@@ -137,6 +139,7 @@ class CommandLine {
     command = add("calls", "Print each call of the agents as a line of JSON", [this] { return calls(name_, flag_); });
     command->add_option("AGENT", name_, "Only this agent");
     command->add_flag("--count", flag_, "Print only how many");
+    add("fixture", "Serve a test's fixture, on stdin and stdout", serve_fixture);
   }
 
   CLI::App app_{"Forces races in unmodified programs, and fakes the agents that they drive.", "miscue"};
@@ -166,6 +169,7 @@ int dispatch(int argc, char** argv) {
   // These two are started for every run, and have no use for a parser.
   if (argc == 2 && argv[1] == std::string_view(kKeeperCommand)) return keep();
   if (argc == 2 && argv[1] == std::string_view(kSpinCommand)) return spin();
+  if (argc == 2 && argv[1] == std::string_view(kStandInCommand)) return stand_in();
   fill_standard_streams();
   return CommandLine().perform(argc, argv);
 }

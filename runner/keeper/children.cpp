@@ -61,6 +61,7 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
   if (attached_ && owner == Owner::program()) how.streams = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};
   how.environment[std::string(kOwnerVariable)] = owner.tag;
   for (const Text& arg : command.args) how.args.push_back(arg.expand(workspace_.lookup()));
+  if (how.args == Strings{kOwnProgram, kStandInCommand}) how.tracer = nullptr;
   if (how.is_shell) {
     how.args = {"/bin/sh", "-c", command.line};
     shell_lines_.insert(proc::one_line(join(how.args, " ")));

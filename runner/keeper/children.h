@@ -11,6 +11,10 @@
 
 namespace miscue {
 
+/// The command that stands in for a test which is already running. Its calls are nobody's, so it is not traced.
+constexpr const char* kOwnProgram = "/proc/self/exe";
+constexpr const char* kStandInCommand = "stand-in";
+
 /// Whom a process belongs to: the program, the runner itself, or a service.
 struct Owner {
   std::string tag;

@@ -132,7 +132,7 @@ void Director::start(Passage& passage) {
     passage.state = Passage::State::kDelayed;
     passage.since = Clock::now() + inject.delay;
     // A delay alone has had its effect even if the thread does not outlive it.
-    points_[point].injected = points_[point].injected || !(inject.error || inject.most_bytes || inject.signal);
+    points_[point].injected = points_[point].injected || inject.only_delays();
     return;
   }
   passage.state = Passage::State::kRunning;
@@ -161,8 +161,9 @@ void Director::note_fates() {
       const auto* moment = std::get_if<Moment>(&scenario_.order[chain][index].what);
       entry.at_us = fate == Fate::kLate && moment != nullptr ? times_[{moment->point, moment->phase}] : now();
       if (fate != Fate::kLost || moment == nullptr) continue;
-      entry.detail = find_ordered(moment->point) == nullptr ? "its thread died first"
-                                                            : "its thread was let go early, to take a signal";
+      const char* loss =
+          scenario_.points[moment->point].traffic ? "its connection ended first" : "its thread died first";
+      entry.detail = find_ordered(moment->point) == nullptr ? loss : "its thread was let go early, to take a signal";
     }
   }
 }

@@ -29,6 +29,9 @@ class Director {
   void leave(const Arrival& arrival);
   void lose(const Arrival& arrival);
 
+  /// A source of points has heard from a thread, which may look stuck until it has had its answer.
+  void note_stirring() { stall_watch_.note_progress(); }
+
   void turn(Poller& poller);
 
   /// The program has ended.

@@ -5,13 +5,14 @@
 #include <set>
 
 #include "runner/keeper/director.h"
+#include "runner/keeper/page_door.h"
 #include "runner/order/tally.h"
 #include "runner/trace/selector.h"
 
 namespace miscue {
 
-/// Serves the points that announce themselves by name: agents' holds and marks, and `miscue point`. The protocol is in
-/// fixture/journal/visit.h.
+/// Serves the points that announce themselves by name: agents' holds and marks, `miscue point`, and the client
+/// libraries. The protocol is in docs/protocol.md.
 class NamedPoints {
  public:
   /// The holds with the names in `ordered` need no release, even in a run that enforces no order.
@@ -25,9 +26,10 @@ class NamedPoints {
  private:
   class Visitor;
 
-  void accept_all();
   void hear(const std::shared_ptr<Visitor>& visitor);
   void greet(const std::shared_ptr<Visitor>& visitor, const std::string& line);
+  void pass_gate(const std::shared_ptr<Visitor>& visitor, Poller& poller);
+  void admit(const std::shared_ptr<Visitor>& visitor);
 
   Stage& stage_;
   std::set<std::string> ordered_;
@@ -35,6 +37,7 @@ class NamedPoints {
   Director& director_;
   std::map<std::string, std::pair<PointId, Selector>> points_;
   Fd listener_;
+  std::optional<PageBridges> pages_;
   std::list<std::shared_ptr<Visitor>> visitors_;
   std::map<std::string, Sighting> seen_;
 };

@@ -6,8 +6,8 @@
 
 namespace miscue {
 
-void Poller::on_readable(int fd, std::function<void()> callback) {
-  fds_.push_back({fd, POLLIN, 0});
+void Poller::on_ready(int fd, short events, std::function<void()> callback) {
+  fds_.push_back({fd, events, 0});
   callbacks_.push_back(std::move(callback));
 }
 

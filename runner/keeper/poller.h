@@ -14,7 +14,8 @@ namespace miscue {
 /// nothing to cancel, and no callback outlives its object.
 class Poller {
  public:
-  void on_readable(int fd, std::function<void()> callback);
+  void on_readable(int fd, std::function<void()> callback) { on_ready(fd, POLLIN, std::move(callback)); }
+  void on_ready(int fd, short events, std::function<void()> callback);
 
   /// Returns whether that time has come. If not, the wait ends no later.
   bool is_due(Clock::time_point time);

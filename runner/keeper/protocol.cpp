@@ -12,7 +12,7 @@ void from_json(const nlohmann::json& json, Node& node) { node = unpack(json.get<
 // NOLINTBEGIN: the library's macros.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, pid, process, thread, call, paths, fd, port, mode, data, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waiter, process, thread, waits_in)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, held_us, closest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, held_us, closest, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryRecord, fate, at_us, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stall, chain, index, ground, at_us, waiters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FaultRecord, agent, fault, fired, why)

@@ -24,7 +24,7 @@ std::set<std::string> take_ordered_names(Scenario& scenario, bool unforced) {
   std::set<std::string> names;
   for (const Chain& chain : chains_of(scenario.order)) {
     for (const std::optional<Moment>& entry : chain) {
-      if (entry && !scenario.points[entry->point].is_system_call()) names.insert(scenario.points[entry->point].name);
+      if (entry && scenario.points[entry->point].is_named()) names.insert(scenario.points[entry->point].name);
     }
   }
   if (unforced) {
@@ -36,9 +36,9 @@ std::set<std::string> take_ordered_names(Scenario& scenario, bool unforced) {
 
 /// Debuggers, LeakSanitizer and setuid programs do not work under ptrace, so nothing is traced without need.
 std::unique_ptr<Tracer> make_tracer(const Request& request, const Scenario& scenario, Observer& observer,
-                                    SystemPoints& points) {
+                                    SystemPoints& points, Probes* probes) {
   if (request.observe) return std::make_unique<Tracer>(observer);
-  return std::ranges::any_of(scenario.points, &Point::is_system_call) ? std::make_unique<Tracer>(points) : nullptr;
+  return std::ranges::any_of(scenario.points, &Point::is_traced) ? std::make_unique<Tracer>(points, probes) : nullptr;
 }
 
 bool is_busy(const Descendant& process) {
@@ -63,14 +63,17 @@ Run::Run(const Request& request, Alarms alarms, RunRecord& record)
       workspace_(scenario_, request),
       tally_(scenario_.points),
       system_points_(scenario_, workspace_, tally_),
+      code_points_(scenario_, workspace_, tally_),
       observer_(workspace_, record),
-      tracer_(make_tracer(request, scenario_, observer_, system_points_)),
+      tracer_(make_tracer(request, scenario_, observer_, system_points_, code_points_.probes())),
       children_(workspace_, tracer_.get(), request.attached),
       inspector_(scenario_, workspace_, children_),
       stage_{scenario_, workspace_, children_, inspector_, tracer_.get()},
       director_(stage_, start_),
       named_points_(stage_, ordered_names_, tally_, director_) {
   system_points_.report_to(director_);
+  code_points_.report_to(director_);
+  for (size_t link = 0; link < scenario_.links.size(); ++link) links_.emplace_back(link, stage_, tally_, director_);
   record_.unforced = request.unforced;
   record_.folders = workspace_.named_folders();
 }
@@ -95,6 +98,7 @@ bool Run::keep_until(const std::function<bool(Poller&)>& is_over, Clock::time_po
     alarms_(poller);
     children_.watch(poller);
     named_points_.watch(poller);
+    for (LinkPoints& link : links_) link.watch(poller);
     poller.wait();
   }
 }
@@ -136,7 +140,9 @@ void Run::run_program() {
   director_.conclude(record_);
   for (PointId id = 0; id < record_.points.size(); ++id) record_.points[id].fitting = tally_.count(id);
   system_points_.conclude(record_);
+  code_points_.conclude(record_);
   named_points_.conclude(record_);
+  for (const LinkPoints& link : links_) link.conclude(record_);
   if (ended) find_leaks();
 }
 

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "runner/keeper/code_points.h"
+#include "runner/keeper/link_points.h"
 #include "runner/keeper/named_points.h"
 #include "runner/keeper/observer.h"
 #include "runner/keeper/system_points.h"
@@ -39,6 +41,7 @@ class Run {
   Workspace workspace_;
   Tally tally_;
   SystemPoints system_points_;
+  CodePoints code_points_;
   Observer observer_;
   std::unique_ptr<Tracer> tracer_;
   Children children_;
@@ -46,6 +49,7 @@ class Run {
   Stage stage_;
   Director director_;
   NamedPoints named_points_;
+  std::list<LinkPoints> links_;
 };
 
 }  // namespace miscue

@@ -77,6 +77,10 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
     for (const char* name : kWaysHome) program_.erase(name);
   }
   for (const auto& [name, value] : server_ports_.variables()) program_[name] = value;
+  for (const Link& link : scenario.links) {
+    for (const auto& [name, value] : link_doors_.emplace_back(link, root_).variables(lookup_)) program_[name] = value;
+  }
+  if (scenario.browser) program_["MISCUE_URL"] = page_door_.emplace().url();
   for (const auto& [name, value] : scenario.env) {
     std::string text = value.expand(lookup_);
     program_[name] = std::move(text);

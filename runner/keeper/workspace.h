@@ -5,6 +5,8 @@
 
 #include "fixture/journal/state_folder.h"
 #include "fixture/scenario/scenario.h"
+#include "runner/keeper/link_doors.h"
+#include "runner/keeper/page_door.h"
 #include "runner/keeper/protocol.h"
 #include "runner/keeper/server_ports.h"
 
@@ -39,6 +41,10 @@ class Workspace {
 
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_folders() const;
 
+  /// One for each of the scenario's links.
+  [[nodiscard]] const std::vector<LinkDoors>& link_doors() const { return link_doors_; }
+  [[nodiscard]] const std::optional<PageDoor>& page_door() const { return page_door_; }
+
   void start_servers(Children& children) { server_ports_.start(children, root_ + "/servers"); }
 
  private:
@@ -51,6 +57,8 @@ class Workspace {
   Environment own_;
   Lookup lookup_;
   ServerPorts server_ports_;
+  std::vector<LinkDoors> link_doors_;
+  std::optional<PageDoor> page_door_;
 };
 
 /// Removes a run's folder, also where the program has taken away permissions, and never follows a link out of it.

@@ -120,7 +120,7 @@ class Timeline {
   }
 
   [[nodiscard]] std::string why_not(const Point& point, const PointRecord& seen) const {
-    std::string text;
+    std::string text = indented(phrases_.text(seen.detail), "        ");
     if (seen.fitting > 0)
       text += cat("        ", counted(seen.fitting, "operation"), " fitted, and nth is ", point.nth, "\n");
     if (point.result && !seen.operation.result.empty()) {

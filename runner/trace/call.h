@@ -46,6 +46,8 @@ class Call {
   bool ends_process_ = false;
   /// Its thread has an earlier call that a signal interrupted, so every call must still be seen.
   bool inside_handler_ = false;
+  /// It may bring code in which there are points.
+  bool maps_code_ = false;
   /// What to enter for the descriptor that it returns.
   std::optional<Descriptors::Origin> origin_;
   Shortening shortening_;

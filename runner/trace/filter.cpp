@@ -1,8 +1,10 @@
 #include "runner/trace/filter.h"
 
 #include <seccomp.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -31,6 +33,12 @@ Filter::Filter(const Interest& interest) : context_(seccomp_init(SCMP_ACT_ALLOW)
   // A process with an alarm set is never provably blocked, and /proc does not show alarms.
   numbers.insert({SCMP_SYS(alarm), SCMP_SYS(setitimer)});
   for (const int number : numbers) check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), number, 0, nullptr));
+
+  if (interest.new_code && !numbers.contains(SCMP_SYS(mmap))) {
+    const std::array<scmp_arg_cmp, 2> of_a_file{
+        {{2, SCMP_CMP_MASKED_EQ, PROT_EXEC, PROT_EXEC}, {3, SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS, 0}}};
+    check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), SCMP_SYS(mmap), of_a_file.size(), of_a_file.data()));
+  }
 
   bool sees_files = false;
   for (const Shape& shape : all_shapes()) {

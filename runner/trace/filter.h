@@ -12,6 +12,8 @@ struct Interest {
   std::set<Family> families;
   /// Named one by one, whatever their arguments.
   std::set<int> numbers;
+  /// Each `mmap` of executable memory, which is how a library is loaded.
+  bool new_code = false;
 };
 
 /// A seccomp filter that stops a thread at the calls of interest and lets all others run at full speed.

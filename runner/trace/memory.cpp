@@ -1,5 +1,6 @@
 #include "runner/trace/memory.h"
 
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 #include <algorithm>
@@ -28,6 +29,20 @@ std::string read_string(pid_t thread, uint64_t address) {
     if (piece.empty() || end != std::string::npos) break;
   }
   return text;
+}
+
+void write_code(pid_t thread, uint64_t address, std::string_view bytes) {
+  while (!bytes.empty()) {
+    // A whole word is written each time, and one that is aligned lies in one page.
+    const size_t skipped = address % sizeof(uint64_t);
+    const size_t size = std::min(bytes.size(), sizeof(uint64_t) - skipped);
+    std::optional<uint64_t> word = read_value<uint64_t>(thread, address - skipped);
+    if (!word) return;
+    std::memcpy(reinterpret_cast<char*>(&*word) + skipped, bytes.data(), size);
+    ptrace(PTRACE_POKETEXT, thread, address - skipped, *word);
+    address += size;
+    bytes.remove_prefix(size);
+  }
 }
 
 }  // namespace miscue

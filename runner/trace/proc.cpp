@@ -69,6 +69,22 @@ std::vector<int> numbers_in(pid_t id, std::string_view folder) {
   return numbers;
 }
 
+std::vector<Mapping> mappings(pid_t id) {
+  std::vector<Mapping> all;
+  const std::string text = read(id, "maps");
+  for (const std::string_view line : split(text, '\n')) {
+    // BEGIN-END PERMISSIONS OFFSET DEVICE INODE FILE
+    const std::vector<std::string_view> words = split(line, ' ');
+    constexpr size_t kFile = 5;
+    if (words.size() < kFile) continue;
+    const auto hex = [](std::string_view digits) { return std::strtoull(digits.data(), nullptr, 16); };
+    all.push_back({hex(words[0]), hex(words[0].substr(words[0].find('-') + 1)), hex(words[2]), words[1].ends_with("xp"),
+                   std::strtoull(words[4].data(), nullptr, 10),
+                   words.size() > kFile ? std::string(words[kFile].begin(), line.end()) : ""});
+  }
+  return all;
+}
+
 std::vector<pid_t> children(pid_t pid) {
   std::vector<pid_t> found;
   // Mostly we ask whether we have any left ourselves, and this is much quicker than a first look into /proc.

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,20 @@ char state(pid_t id);
 
 /// The entries of a folder such as `task` or `fd`.
 std::vector<int> numbers_in(pid_t id, std::string_view folder);
+
+/// One line of `maps`.
+struct Mapping {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
+  /// Executable, and private, so that a write to it changes no file.
+  bool is_code = false;
+  uint64_t inode = 0;
+  std::string file;
+};
+
+/// From the lowest address up.
+std::vector<Mapping> mappings(pid_t id);
 
 std::vector<pid_t> children(pid_t pid);
 

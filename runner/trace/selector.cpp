@@ -51,15 +51,22 @@ bool Selector::matches(const Operation& operation) const {
 }
 
 bool Selector::matches(const Actor& actor) const {
-  if (process_) {
-    if (actor.command.empty()) return false;
-    // A program may have given itself another title since it started, and the user may know it by either.
-    if (!process_->matches(actor.command) && !process_->matches(proc::command_line(actor.thread))) return false;
-  }
+  if (!matches_command(actor)) return false;
   if (thread_) {
     const std::string name = proc::thread_name(actor.thread);
     if (name != thread_->substr(0, kThreadNameLength) && fnmatch(thread_->c_str(), name.c_str(), 0) != 0) return false;
   }
+  return matches_program(actor);
+}
+
+bool Selector::matches_command(const Actor& actor) const {
+  if (!process_) return true;
+  // A program may have given itself another title since it started, and the user may know it by either.
+  return !actor.command.empty() &&
+         (process_->matches(actor.command) || process_->matches(proc::command_line(actor.thread)));
+}
+
+bool Selector::matches_program(const Actor& actor) const {
   return !exe_ || std::ranges::any_of(proc::program_paths(actor.thread),
                                       [this](const std::string& path) { return exe_->matches(path); });
 }

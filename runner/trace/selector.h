@@ -14,6 +14,9 @@ class Selector {
 
   [[nodiscard]] bool matches(const Operation& operation) const;
   [[nodiscard]] bool matches(const Actor& actor) const;
+  /// Only `process`, and only `exe`.
+  [[nodiscard]] bool matches_command(const Actor& actor) const;
+  [[nodiscard]] bool matches_program(const Actor& actor) const;
 
   /// How much an operation that does not match looks like one that would. 0 if it is nothing like it.
   [[nodiscard]] int likeness(const Operation& operation) const;

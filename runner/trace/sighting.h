@@ -16,9 +16,9 @@ struct Sighting {
   std::string process;
   /// Empty for the main thread.
   std::string thread;
-  /// A family; a system call that is in none; or "point".
+  /// A family; a system call that is in none; or "point", "function", "line", or what passed on a link.
   std::string call;
-  /// Absolute, as typed.
+  /// Absolute, as typed. For a place in code, or on a link, what it is called.
   Strings paths;
   int fd = kNone;
   int port = kNone;

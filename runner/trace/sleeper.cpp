@@ -159,7 +159,12 @@ bool Sleeper::is_inside_socket(int fd) const {
   if (socket_option<int>(socket, SO_ACCEPTCONN) == 0) {
     // A daemon with a handler at a hold polls the keeper's socket among its others.
     const pid_t peer = socket_option<ucred>(socket, SO_PEERCRED).value_or(ucred{}).pid;
-    return peer == getpid() || has_process(peer);
+    if (peer != getpid()) return has_process(peer);
+    // The keeper is also the peer on a link, and what lies behind that may be outside.
+    sockaddr_un far{};
+    socklen_t size = sizeof far - 1;
+    getpeername(socket.get(), reinterpret_cast<sockaddr*>(&far), &size);
+    return std::string_view(far.sun_path).ends_with("/keeper.socket");
   }
   sockaddr_un address{};
   socklen_t size = sizeof address - 1;

@@ -1,5 +1,6 @@
 #include "runner/trace/tracer.h"
 
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -48,7 +49,17 @@ std::string why_refused(pid_t pid) {
   return error + "; a container may have to allow ptrace (docker run --cap-add SYS_PTRACE)";
 }
 
+Interest with_new_code(Interest interest, bool new_code) {
+  interest.new_code = new_code;
+  return interest;
+}
+
 }  // namespace
+
+Tracer::Tracer(CallListener& listener, Probes* probes)
+    : listener_(listener), probes_(probes), filter_(with_new_code(listener.interest(), probes != nullptr)) {
+  if (probes != nullptr) probes->proceed_by([this](pid_t thread) { proceed(threads_.at(thread)); });
+}
 
 void Tracer::seize(pid_t pid, const std::string& shell_line) {
   constexpr int kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK |
@@ -92,6 +103,7 @@ Tracer::Thread* Tracer::adopt(pid_t id) {
 
 void Tracer::on_stop(Thread& thread, int status) {
   if (thread.call && thread.call->state_ == Call::State::kOver) thread.call.reset();
+  if (probes_ != nullptr && probes_->take_stop(thread.actor(), status)) return;
   const bool is_running_call = thread.call && thread.call->state_ == Call::State::kRunning;
   const int signal = WSTOPSIG(status);
   switch (status >> 16) {
@@ -141,7 +153,9 @@ void Tracer::on_filtered_call(Thread& thread) {
   if (raw.number == SYS_alarm) process.has_alarm = raw.args[0] != 0;
   if (raw.number == SYS_setitimer && raw.args[0] == ITIMER_REAL) process.has_alarm = true;
 
-  const Actor actor{process.pid, thread.id, process.command};
+  call->maps_code_ = probes_ != nullptr && raw.number == SYS_mmap && (raw.args[2] & PROT_EXEC) != 0;
+
+  const Actor actor = thread.actor();
   const std::vector<Operation> meanings = Operation::decode(raw, actor, process.descriptors);
   const Family family = meanings.front().family();
   const bool is_users = process.launch == Process::Launch::kOver ||
@@ -151,7 +165,7 @@ void Tracer::on_filtered_call(Thread& thread) {
   call->ends_process_ = family == Family::kExit;
   note_descriptors(process, meanings.front(), *call);
   listener_.on_call(meanings, call);
-  if (!call->on_done && !call->origin_) return proceed(thread);
+  if (!call->on_done && !call->origin_ && !call->maps_code_) return proceed(thread);
   thread.call = call;
   if (!call->on_leaving) call->start(meanings.front().shape(), {});
 }
@@ -194,6 +208,7 @@ void Tracer::on_call_exit(Thread& thread, int64_t result) {
   call->shortening_.undo();
   if (call->origin_ && result >= 0)
     thread.process->descriptors.enter(thread.id, static_cast<int>(result), *call->origin_);
+  if (call->maps_code_) probes_->on_new_code(thread.actor());
   call->state_ = Call::State::kLeaving;
   call->finish(result);
   if (call->on_leaving) return call->on_leaving();
@@ -214,6 +229,7 @@ void Tracer::on_exec(Thread& leader) {
   process.launch = Process::Launch::kOver;
   process.command = proc::command_line(leader.id);
   if (shell_lines_.contains(process.command)) process.command.clear();
+  if (probes_ != nullptr) probes_->on_exec(leader.actor());
   proceed(leader);
 }
 
@@ -226,6 +242,7 @@ void Tracer::on_death(pid_t id) {
     process.endings.push_back(std::exchange(thread.call, nullptr));
   }
   lose_calls(thread);
+  if (probes_ != nullptr) probes_->on_death(id);
   // The kernel tells of the leader last, when the whole process has gone and its descriptors are closed.
   if (id != process.pid) return;
   for (const auto& call : process.endings) {

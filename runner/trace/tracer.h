@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runner/trace/call.h"
+#include "runner/trace/code/probes.h"
 #include "runner/trace/filter.h"
 #include "runner/trace/operation.h"
 
@@ -38,7 +39,8 @@ class CallListener {
 /// Nothing is ever detached: a filter cannot be removed, and a filtered call with no tracer fails.
 class Tracer {
  public:
-  explicit Tracer(CallListener& listener) : listener_(listener), filter_(listener.interest()) {}
+  /// `probes` is null if there are no function or line points.
+  explicit Tracer(CallListener& listener, Probes* probes = nullptr);
 
   [[nodiscard]] const Filter& filter() const { return filter_; }
 
@@ -68,20 +70,23 @@ class Tracer {
     std::shared_ptr<Process> process;
     std::shared_ptr<Call> call;
     std::vector<std::shared_ptr<Call>> interrupted;
+
+    [[nodiscard]] Actor actor() const { return {process->pid, id, process->command}; }
   };
 
   Thread* adopt(pid_t id);
   void on_stop(Thread& thread, int status);
   void on_filtered_call(Thread& thread);
   void note_descriptors(Process& process, const Operation& operation, Call& call) const;
-  static void on_call_boundary(Thread& thread);
-  static void on_call_exit(Thread& thread, int64_t result);
+  void on_call_boundary(Thread& thread);
+  void on_call_exit(Thread& thread, int64_t result);
   void on_exec(Thread& leader);
   void on_death(pid_t id);
   static void lose_calls(Thread& thread);
   static void proceed(const Thread& thread, int signal = 0);
 
   CallListener& listener_;
+  Probes* probes_;
   Filter filter_;
   std::set<std::string> shell_lines_;
   std::unordered_map<pid_t, Thread> threads_;

@@ -22,6 +22,8 @@ struct PointRecord {
   int64_t held_us = 0;
   /// If it never matched, the operations that were most like it.
   std::vector<Sighting> closest;
+  /// What else is known of why it never matched.
+  std::string detail;
 };
 
 struct EntryRecord {

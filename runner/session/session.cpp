@@ -1,0 +1,98 @@
+#include "runner/session/session.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "fixture/base/json.h"
+#include "fixture/scenario/yaml.h"
+#include "runner/batch/batch.h"
+#include "runner/batch/discover.h"
+#include "runner/keeper/children.h"
+#include "runner/report/terminal.h"
+#include "runner/session/outsiders.h"
+
+namespace miscue {
+namespace {
+
+/// The test sends nothing after this line until it has had an answer, so we cannot read too far.
+Json read_opening() {
+  std::string line;
+  std::array<char, 4 * kKiB> bytes;
+  for (ssize_t size = 0; !line.ends_with('\n') && (size = read(STDIN_FILENO, bytes.data(), bytes.size())) > 0;) {
+    line.append(bytes.data(), size);
+    if (line.size() > 8 * kLargestFile) throw std::runtime_error("the scenario is larger than the limit of 1MiB");
+  }
+  return parse_json(line);
+}
+
+ScenarioFile load_for_test(const Json& opening) {
+  const auto is_text = [&opening](const char* key) { return opening.contains(key) && opening[key].is_string(); };
+  if (!is_text("file") && !is_text("text"))
+    throw std::runtime_error(R"(the first line must be {"file": PATH} or {"text": YAML})");
+  const std::string path = is_text("file") ? opening["file"].get<std::string>() : "(the test's scenario)";
+  const Node run = Node::list({kOwnProgram, kStandInCommand});
+  ScenarioFile file =
+      load_scenario(path, is_text("text") ? opening["text"].get<std::string>() : read_source(path), &run);
+  if (!file.errors.empty()) throw std::runtime_error(file.errors);
+
+  const Scenario& scenario = file.scenario;
+  if (!scenario.run) throw std::runtime_error(path + R"(: give the agent a name, as in "agents: {codex: ...}")");
+  const auto is_about_the_program = [](const Checks& checks) { return checks.out || checks.err || checks.leaks; };
+  if (is_about_the_program(scenario.expect) || (scenario.bug && is_about_the_program(scenario.bug->shows)))
+    throw std::runtime_error(path + R"(: a fixture sees no "stdout", "stderr" or "leaks"; check those in the test)");
+  if (const auto traced = std::ranges::find_if(scenario.points, &Point::is_traced);
+      traced != scenario.points.end() && scenario.services.empty()) {
+    throw std::runtime_error(cat(path, ": the point ", quote(traced->name),
+                                 " needs tracing, and a fixture traces only ",
+                                 R"("services"; use an explicit point, or "miscue run")"));
+  }
+  return file;
+}
+
+Json play_for_test(const ScenarioFile& file) {
+  std::optional<Request> request = request_for(file);
+  request->attached = true;
+  Summary summary{.file = &file};
+  const Batch batch{
+      .next = [&]() -> std::optional<std::pair<size_t, Request>> {
+        if (!request) return std::nullopt;
+        return std::pair(size_t{0}, *std::exchange(request, std::nullopt));
+      },
+      .take =
+          [&](size_t /*job*/, RunRecord record) {
+            // The stand-in has done this already, unless the run was cut short. A fake may have made the folder again.
+            if (const std::string state = record.folder("MISCUE_DIR"); !state.empty()) {
+              end_outsiders(state);
+              remove_folder(state.substr(0, state.rfind('/')));
+            }
+            summary.add(std::move(record));
+          },
+  };
+  if (batch.run() != 0) throw std::runtime_error("interrupted");
+  Json order;
+  for (const OrderOutcome outcome : {OrderOutcome::kForced, OrderOutcome::kPrevented, OrderOutcome::kMissed}) {
+    if (summary.count(outcome) > 0) order = outcome_name(outcome);
+  }
+  return {{"verdict", result_name(summary.result())}, {"order", order}, {"report", terminal_report(summary, false)}};
+}
+
+}  // namespace
+
+int serve_fixture() {
+  std::signal(SIGPIPE, SIG_IGN);
+  // That is what an attached program gets for its output.
+  dup2(STDOUT_FILENO, STDERR_FILENO);
+  Json verdict;
+  try {
+    verdict = play_for_test(load_for_test(read_opening()));
+  } catch (const std::exception& error) {
+    verdict = {{"verdict", result_name(Result::kError)}, {"order", nullptr}, {"report", error.what()}};
+  }
+  write_all(STDOUT_FILENO, dump(verdict) + "\n", "to the test");
+  return 0;
+}
+
+}  // namespace miscue

@@ -1,0 +1,127 @@
+#include "runner/trace/code/space.h"
+
+#include <sys/mman.h>
+
+#include "fixture/base/units.h"
+#include "runner/trace/memory.h"
+#include "runner/trace/proc.h"
+#include "runner/trace/registers.h"
+
+namespace miscue {
+namespace {
+
+constexpr uint64_t kRoomSize = 64 * kKiB;
+
+/// An instruction reaches 2 GiB around itself. This leaves half of that for the size of its own file.
+bool is_within_reach(uint64_t one, uint64_t other) { return std::max(one, other) - std::min(one, other) < 1024 * kMiB; }
+
+uint64_t find_system_call_instruction(pid_t thread, const std::vector<proc::Mapping>& mappings) {
+  // The vDSO and the loader lie at the top, and are small.
+  for (size_t i = mappings.size(); i-- > 0;) {
+    const proc::Mapping& mapping = mappings[i];
+    if (!mapping.is_code || mapping.file.empty()) continue;
+    const size_t at =
+        read_bytes(thread, mapping.begin, mapping.end - mapping.begin).find(registers::system_call_instruction());
+    if (at != std::string::npos) return mapping.begin + at;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::map<PointId, std::set<std::string>> AddressSpace::survey(pid_t thread, Atlas& atlas,
+                                                              const std::vector<PointId>& points) {
+  std::vector<proc::Mapping> mappings = proc::mappings(thread);
+  std::erase_if(mappings, [](const proc::Mapping& one) { return !one.is_code || !one.file.starts_with('/'); });
+  const std::string program = read_link(proc::path(thread, "exe"));
+  sites_.clear();
+
+  std::map<PointId, std::set<std::string>> ambiguous;
+  for (const PointId point : points) {
+    std::vector<const Atlas::Page*> pages;
+    int best = 0;
+    for (const proc::Mapping& mapping : mappings) {
+      best = std::max(best, pages.emplace_back(&atlas.page(point, mapping, mapping.file == program))->rank);
+    }
+    std::set<std::string> choices;
+    for (const Atlas::Page* page : pages) {
+      if (page->rank == best) choices.insert(page->choices.begin(), page->choices.end());
+    }
+    for (size_t i = 0; i < pages.size(); ++i) {
+      for (const Atlas::Entry& entry : pages[i]->entries) {
+        const uint64_t address = mappings[i].begin + entry.offset - mappings[i].offset;
+        if (address < mappings[i].begin || address >= mappings[i].end) continue;
+        Site& site = sites_.try_emplace(address, Site{entry.code, address - entry.spot.address}).first->second;
+        const bool is_listed = !site.points.empty() && site.points.back().first == point;
+        if (pages[i]->rank == best && choices.size() == 1 && !is_listed) site.points.emplace_back(point, &entry.spot);
+      }
+    }
+    if (choices.size() > 1) ambiguous.emplace(point, std::move(choices));
+  }
+  return ambiguous;
+}
+
+void AddressSpace::plant_traps(pid_t thread, const std::function<bool(PointId)>& is_wanted) const {
+  for (const auto& [address, site] : sites_) {
+    if (std::ranges::any_of(site.points, is_wanted, &std::pair<PointId, const Spot*>::first))
+      write_code(thread, address, registers::trap_instruction());
+  }
+}
+
+void AddressSpace::remove_trap(pid_t thread, uint64_t address) const {
+  write_code(thread, address, sites_.at(address).code.substr(0, registers::trap_instruction().size()));
+}
+
+const AddressSpace::Site* AddressSpace::site_at(uint64_t address) const {
+  const auto found = sites_.find(address);
+  return found == sites_.end() ? nullptr : &found->second;
+}
+
+std::optional<uint64_t> AddressSpace::detour_for(pid_t thread, uint64_t address) {
+  const Site& site = sites_.at(address);
+  if (const auto known = detours_.find({address, site.code}); known != detours_.end()) return known->second;
+  const auto room = std::ranges::find_if(rooms_, [address](const Room& one) {
+    return one.next < one.begin + kRoomSize && is_within_reach(one.begin, address);
+  });
+  if (room == rooms_.end()) return std::nullopt;
+  const std::optional<std::string> code = registers::detour(site.code, address, room->next);
+  if (!code) {
+    throw std::runtime_error(cat("cannot stop at ", site.points.front().second->label,
+                                 ": its first instruction cannot be run elsewhere; name a line near it"));
+  }
+  write_code(thread, room->next, *code);
+  return detours_[{address, site.code}] = std::exchange(room->next, room->next + registers::kLongestDetour);
+}
+
+AddressSpace::Errand AddressSpace::errand_for_room(pid_t thread, uint64_t address) {
+  // The nearest gap below it. Above a program, its heap needs to grow.
+  const std::vector<proc::Mapping> mappings = proc::mappings(thread);
+  uint64_t wish = 0;
+  uint64_t gap_begin = 0;
+  for (const proc::Mapping& mapping : mappings) {
+    if (mapping.begin <= address && mapping.begin - gap_begin >= kRoomSize) wish = mapping.begin - kRoomSize;
+    gap_begin = mapping.end;
+  }
+  return {find_system_call_instruction(thread, mappings),
+          {wish, kRoomSize, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX, 0}};
+}
+
+void AddressSpace::add_room(pid_t thread, uint64_t address, int64_t result) {
+  const auto begin = static_cast<uint64_t>(result);
+  if (result < 0) {
+    throw std::runtime_error("function and line points need executable memory, which the program may not have: " +
+                             errno_name(static_cast<int>(-result)));
+  }
+  write_code(thread, begin, registers::return_instruction());
+  rooms_.push_back({begin, begin + registers::kLongestDetour});
+  // Another thread may have taken the gap first, so one that is too far is no reason to give up.
+  constexpr size_t kMostRooms = 256;
+  if (!is_within_reach(begin, address) && rooms_.size() > kMostRooms)
+    throw std::runtime_error("there is no free memory near the code of a function or line point");
+}
+
+bool AddressSpace::is_detour(uint64_t address) const {
+  return std::ranges::any_of(rooms_, [address](const Room& room) { return address - room.begin < kRoomSize; });
+}
+
+}  // namespace miscue

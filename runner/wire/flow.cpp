@@ -1,0 +1,252 @@
+#include "runner/wire/flow.h"
+
+#include <poll.h>
+
+#include <utility>
+
+namespace miscue {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// No HTTP program pauses this long inside a first line, and a program of another kind may be waiting for its answer.
+constexpr Duration kLongestDoubt = 500ms;
+
+}  // namespace
+
+Flow::Flow(Side side, End& from, End& to, Conversation& conversation, Route& route)
+    : from_(from), to_(to), route_(route), framer_(side, conversation) {}
+
+void Flow::cut_after(uint64_t bytes, std::function<void()> on_cut) {
+  allowance_ = Damage{.bytes_left = bytes, .on_cut = std::move(on_cut)};
+}
+
+Flow::Ending Flow::turn(Waits& waits) {
+  // A busy connection always has more, and the rest of the run needs its turn too.
+  constexpr int kMostSteps = 64;
+  int steps = 0;
+  while (step(waits)) {
+    if (++steps < kMostSteps) continue;
+    waits.for_nothing();
+    break;
+  }
+  return is_over() ? ending_ : Ending::kNone;
+}
+
+bool Flow::step(Waits& waits) {
+  if (is_over()) return false;
+  if (!out_.empty() && !to_.write(out_)) {
+    stop()();
+    return false;
+  }
+  if (!out_.empty()) {
+    waits.for_socket(to_.fd(), POLLOUT, [] {});
+    return false;
+  }
+  switch (state_) {
+    case State::kHeld:
+      return ticket_->may_go && let_go();
+    case State::kUnread:
+      return await_reading(waits);
+    case State::kRepeating:
+      return await_repeat(waits);
+    case State::kLeaving:
+      if (!ticket_->may_leave) return false;
+      ticket_.reset();
+      state_ = ending_ == Ending::kNone ? State::kFree : State::kEnding;
+      return true;
+    case State::kEnding:
+      // A reset would destroy what is still on its way.
+      if (to_.delivery() != End::Progress::kUnderWay) state_ = State::kOver;
+      waits.for_a_moment();
+      return false;
+    default:
+      return take_input(waits);
+  }
+}
+
+bool Flow::take_input(Waits& waits) {
+  std::string_view input = std::string_view(in_).substr(framed_);
+  const bool took_any = take_pieces(input);
+  framed_ = in_.size() - input.size();
+  if (took_any) return true;
+  in_.erase(0, std::exchange(framed_, 0));
+  if (framer_.awaits_other_side() && !in_.empty()) return false;
+
+  if (has_read_all_) {
+    // A unit that its sender broke off is passed on as far as it came.
+    if (state_ == State::kGathering) pass(parcel_.head, parcel_.rest);
+    if (const auto ticket = std::exchange(ticket_, nullptr)) ticket->on_lost();
+    state_ = State::kFree;
+    if (!out_.empty()) return true;
+    if (from_.was_reset()) ending_ = Ending::kReset;
+    if (ending_ == Ending::kNone) to_.end_writing();
+    state_ = ending_ == Ending::kNone ? State::kOver : State::kEnding;
+    return true;
+  }
+  if (const std::optional<std::string_view> bytes = is_readable_ ? from_.read() : std::nullopt) {
+    has_read_all_ = bytes->empty();
+    unsure_until_.reset();
+    input = *bytes;
+    if (in_.empty()) take_pieces(input);
+    in_ += input;
+    return true;
+  }
+  is_readable_ = false;
+  waits.for_socket(from_.fd(), POLLIN, [this] { is_readable_ = true; });
+  if (!framer_.is_unsure(in_)) return false;
+  if (!unsure_until_) unsure_until_ = Clock::now() + kLongestDoubt;
+  if (!waits.for_time(*unsure_until_)) return false;
+  framer_.give_up(in_);
+  return true;
+}
+
+bool Flow::is_waiting() const {
+  if (state_ == State::kRepeating) return repeat_->is_waiting();
+  if (state_ == State::kUnread) return to_.waits_for_reader();
+  return state_ == State::kPassing && (await_ready(from_.fd(), POLLIN, Clock::now()) == 0 || to_.waits_for_reader());
+}
+
+bool Flow::takes_pieces() const {
+  return state_ == State::kFree || state_ == State::kGathering || state_ == State::kPassing;
+}
+
+bool Flow::take_pieces(std::string_view& input) {
+  bool any = false;
+  for (; takes_pieces(); any = true) {
+    const std::optional<Piece> piece = has_read_all_ ? framer_.last(input) : framer_.next(input);
+    if (!piece) break;
+    take(*piece);
+  }
+  return any;
+}
+
+void Flow::take(const Piece& piece) {
+  const bool is_dropped = damage_ && damage_->drops;
+  const Junction::Need need =
+      piece.begins != nullptr && !is_dropped ? route_.junction.need_of(*piece.begins) : Junction::Need::kNothing;
+  if (need != Junction::Need::kNothing) {
+    parcel_ = {*piece.begins};
+    state_ = State::kGathering;
+    wants_leave_ = need == Junction::Need::kWhole && piece.begins->awaits_leave && !piece.ends_unit;
+  }
+  if (state_ == State::kGathering) {
+    gather(piece);
+    if (need == Junction::Need::kStart || piece.ends_unit || parcel_.rest.size() > kLargestGathered) offer();
+    return;
+  }
+  piece.is_head ? pass(piece.bytes, {}) : pass({}, piece.bytes);
+  if (piece.ends_body) damage_.reset();
+  if (piece.ends_unit && state_ == State::kPassing) state_ = State::kUnread;
+}
+
+void Flow::gather(const Piece& piece) {
+  (piece.is_head ? parcel_.head : parcel_.rest) += piece.bytes;
+  parcel_.unit.envelope.text += framer_.text_of(piece);
+  parcel_.ends_unit = piece.ends_unit;
+  parcel_.ends_body = piece.ends_body;
+  if (parcel_.rest.size() > kLargestGathered) {
+    route_.junction.warn("size", cat("a body or message of more than ", kLargestGathered / kMiB,
+                                     "MiB was matched by its start, and could not be duplicated"));
+  }
+}
+
+void Flow::offer() {
+  ticket_ = route_.junction.offer(parcel_.unit);
+  state_ = ticket_ ? State::kHeld : State::kFree;
+  if (ticket_) {
+    ticket_->is_waiting = [this] { return is_waiting(); };
+    return;
+  }
+  const Parcel parcel = std::exchange(parcel_, {});
+  pass(parcel.head, parcel.rest);
+  if (parcel.ends_body) damage_.reset();
+}
+
+bool Flow::let_go() {
+  using enum Mishap::Kind;
+  const Parcel parcel = std::exchange(parcel_, {});
+  const auto is = [this](Mishap::Kind kind) { return ticket_->mishap && ticket_->mishap->kind == kind; };
+  if (is(kReset) || is(kDrop)) ticket_->on_mishap();
+  if (is(kReset)) {
+    ending_ = Ending::kReset;
+    state_ = State::kOver;
+    return false;
+  }
+  const std::optional<Damage> outer = damage_;
+  if (is(kDrop) || is(kCut)) damage_ = Damage{is(kDrop), ticket_->mishap->bytes, ticket_->on_mishap};
+  state_ = parcel.ends_unit ? State::kUnread : State::kPassing;
+  pass(parcel.head, parcel.rest);
+  if (is(kDuplicate) && parcel.ends_unit && parcel.unit.kind == Traffic::Kind::kRequest) {
+    repeat_ = std::make_shared<Repeat>(route_.address, parcel.head + parcel.rest, parcel.unit.envelope);
+  } else if (is(kDuplicate) && parcel.ends_unit) {
+    pass({}, parcel.rest);
+    ticket_->on_mishap();
+  }
+  // What is done to one event ends with it, and what is done to its stream goes on.
+  if (parcel.unit.event && (is(kDrop) || is(kCut))) damage_ = outer;
+  if (parcel.ends_body) damage_.reset();
+  return true;
+}
+
+void Flow::pass(std::string_view head, std::string_view rest) {
+  if ((damage_ && damage_->drops) || ending_ != Ending::kNone) return;
+  const size_t before = out_.size();
+  out_.append(head).append(rest);
+  for (const auto& [damage, start] : {std::pair(&damage_, before + head.size()), std::pair(&allowance_, before)}) {
+    if (!*damage) continue;
+    uint64_t& left = (*damage)->bytes_left;
+    if (out_.size() - start > left) {
+      out_.resize(start + left);
+      (*damage)->on_cut();
+      ending_ = Ending::kClose;
+      state_ = ticket_ ? State::kUnread : State::kEnding;
+    }
+    left -= out_.size() - start;
+  }
+}
+
+bool Flow::await_reading(Waits& waits) {
+  const bool was_dropped = ticket_->mishap && ticket_->mishap->kind == Mishap::Kind::kDrop;
+  const End::Progress progress = was_dropped ? End::Progress::kDone : to_.reading();
+  if (progress == End::Progress::kUnderWay) {
+    waits.for_a_moment();
+    return false;
+  }
+  if (progress == End::Progress::kFailed) {
+    stop()();
+  } else if (repeat_) {
+    route_.repeats.push_back(repeat_);
+    state_ = State::kRepeating;
+  } else {
+    finish();
+  }
+  return true;
+}
+
+bool Flow::await_repeat(Waits& waits) {
+  if (repeat_->progress() == End::Progress::kUnderWay) {
+    waits.for_a_moment();
+    return false;
+  }
+  if (std::exchange(repeat_, nullptr)->progress() == End::Progress::kDone) ticket_->on_mishap();
+  finish();
+  return true;
+}
+
+void Flow::finish() {
+  state_ = State::kLeaving;
+  ticket_->on_done();
+}
+
+std::function<void()> Flow::stop() {
+  const bool is_reset = ticket_ && ticket_->may_go && ticket_->mishap && ticket_->mishap->kind == Mishap::Kind::kReset;
+  const bool was_read = state_ == State::kUnread && out_.empty() && !repeat_ && to_.reading() == End::Progress::kDone;
+  const bool was_done = state_ == State::kLeaving;
+  state_ = State::kOver;
+  return [ticket = std::exchange(ticket_, nullptr), is_done = is_reset || was_read, was_done] {
+    if (ticket && !was_done) is_done ? ticket->on_done() : ticket->on_lost();
+  };
+}
+
+}  // namespace miscue
