@@ -1,0 +1,28 @@
+# The programs that the tests stop in. The debug build is at a fixed address, and the optimised one anywhere.
+foreach(build debug optimised)
+  set(program ${MISCUE_PROGRAMS_DIR}/places_${build})
+  set(flags $<IF:$<STREQUAL:${build},debug>,-O0$<SEMICOLON>-no-pie,-O2$<SEMICOLON>-pie>)
+  add_custom_command(OUTPUT ${program} DEPENDS programs/places.cpp COMMAND_EXPAND_LISTS VERBATIM
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -g -fPIE "${flags}" -pthread ${CMAKE_CURRENT_SOURCE_DIR}/programs/places.cpp -o ${program})
+  list(APPEND programs ${program})
+endforeach()
+add_custom_target(program_places DEPENDS ${programs})
+
+# This holds the source to the project's warnings and to clang-tidy.
+add_library(program_places_checked OBJECT EXCLUDE_FROM_ALL programs/places.cpp)
+
+add_library(program_plugin MODULE programs/plugin.c)
+set_target_properties(program_plugin PROPERTIES OUTPUT_NAME plugin LIBRARY_OUTPUT_DIRECTORY ${MISCUE_PROGRAMS_DIR})
+
+# The clients, as their users would link them.
+add_executable(program_marks programs/marks.c)
+set_target_properties(program_marks PROPERTIES OUTPUT_NAME marks C_STANDARD 99 C_EXTENSIONS OFF)
+target_link_libraries(program_marks PRIVATE miscue::point Threads::Threads)
+add_executable(program_fixture_user programs/fixture_user.cpp)
+set_target_properties(program_fixture_user PROPERTIES OUTPUT_NAME fixture_user)
+target_compile_options(program_fixture_user PRIVATE ${MISCUE_TEST_FLAGS})
+target_link_libraries(program_fixture_user PRIVATE miscue::gtest GTest::gtest_main)
+set_target_properties(program_marks program_fixture_user PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MISCUE_PROGRAMS_DIR})
+
+miscue_add_tests(point_tests)
+add_dependencies(point_tests program_places program_plugin program_marks program_fixture_user)
