@@ -1,8 +1,9 @@
 add_library(miscue_runner STATIC)
 miscue_add_unit(miscue_runner trace order/*.cpp trace/*.cpp trace/code/*.cpp)
 miscue_add_unit(miscue_runner keeper keeper/*.cpp wire/*.cpp)
-miscue_add_unit(miscue_runner report verdict/*.cpp report/*.cpp)
-miscue_add_unit(miscue_runner batch batch/*.cpp)
+miscue_add_unit(miscue_runner report verdict/*.cpp evidence/*.cpp report/*.cpp)
+miscue_add_unit(miscue_runner hunt observe/*.cpp hunt/*.cpp)
+miscue_add_unit(miscue_runner batch batch/*.cpp gate/*.cpp)
 miscue_add_unit(miscue_runner record record/*.cpp torture/*.cpp session/*.cpp)
 
 # miscue carries the agents' interpreter inside itself.
@@ -11,6 +12,7 @@ add_dependencies(miscue_runner miscue_interpreter)
 set_source_files_properties(keeper/interpreter.cpp PROPERTIES
   COMPILE_DEFINITIONS "MISCUE_INTERPRETER=\"${interpreter}\"" OBJECT_DEPENDS ${interpreter})
 
+target_compile_definitions(miscue_runner PUBLIC MISCUE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(miscue_runner PUBLIC miscue_scenario PRIVATE Boost::headers)
 target_link_libraries(miscue_runner PRIVATE ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
 target_include_directories(miscue_runner SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIRS} ${RE2_INCLUDE_DIRS})
@@ -27,8 +29,8 @@ endif()
 add_executable(miscue)
 miscue_add_unit(miscue cli cli/*.cpp)
 target_link_libraries(miscue PRIVATE miscue_runner CLI11::CLI11)
-target_compile_definitions(miscue PRIVATE MISCUE_VERSION="${PROJECT_VERSION}")
 if(MISCUE_STATIC)
   target_link_options(miscue PRIVATE -static -no-pie)
 endif()
-install(TARGETS miscue)
+
+add_subdirectory(package)

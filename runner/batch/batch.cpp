@@ -8,6 +8,7 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/read.hpp>
 #include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 
 // Boost 1.81's Process headers use these without including them.
@@ -20,6 +21,7 @@
 #include <list>
 #include <random>
 
+#include "fixture/base/scope_exit.h"
 #include "runner/batch/log.h"
 #include "runner/keeper/keeper.h"
 #include "runner/keeper/tree.h"
@@ -65,6 +67,12 @@ std::string unused_folder() {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) / cat("miscue-", random(), random());
 }
 
+sigset_t stopping_signals() {
+  sigset_t signals{};
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, signal);
+  return signals;
+}
+
 class Pool {
  public:
   explicit Pool(const Batch& batch) : batch_(batch), signals_(io_, SIGINT, SIGTERM) {
@@ -85,7 +93,17 @@ class Pool {
     });
     while (spinners_.size() < batch_.load) spinners_.emplace_back(io_, kSpinCommand);
     fill();
+    if (keepers_.empty()) return 0;
+    if (batch_.tick) keep_ticking();
+    const sigset_t stopping = stopping_signals();
+    sigset_t before{};
+    sigprocmask(SIG_UNBLOCK, &stopping, &before);
+    const ScopeExit restore([&before] { sigprocmask(SIG_SETMASK, &before, nullptr); });
     io_.run();
+    // A signal that came as the last keeper ended must not be lost.
+    sigprocmask(SIG_SETMASK, &before, nullptr);
+    io_.restart();
+    io_.poll();
     return stopped_by_;
   }
 
@@ -108,7 +126,15 @@ class Pool {
       if (!job) break;
       start(job->first, std::move(job->second));
     }
-    if (keepers_.empty()) signals_.cancel();
+    if (keepers_.empty()) io_.stop();
+  }
+
+  void keep_ticking() {
+    clock_.expires_after(std::chrono::seconds(1));
+    clock_.async_wait([this](boost::system::error_code) {
+      batch_.tick();
+      keep_ticking();
+    });
   }
 
   void start(size_t job, Request request) {
@@ -154,6 +180,7 @@ class Pool {
   std::vector<pid_t> inherited_ = proc::descendants(getpid());
   asio::io_context io_{1};
   asio::signal_set signals_;
+  asio::steady_timer clock_{io_};
   std::list<Keeper> keepers_;
   std::list<Helper> spinners_;
   int stopped_by_ = 0;
@@ -162,6 +189,23 @@ class Pool {
 }  // namespace
 
 int Batch::run() const { return Pool(*this).run(); }
+
+std::pair<RunRecord, int> run_once(Request request, std::function<void()> tick) {
+  std::optional<std::pair<size_t, Request>> job({0, std::move(request)});
+  RunRecord record;
+  const Batch batch{.next = [&job] { return std::exchange(job, std::nullopt); },
+                    .take = [&record](size_t, RunRecord taken) { record = std::move(taken); },
+                    .tick = std::move(tick)};
+  const int signal = batch.run();
+  return {std::move(record), signal};
+}
+
+DeferredSignals::DeferredSignals() {
+  const sigset_t stopping = stopping_signals();
+  sigprocmask(SIG_BLOCK, &stopping, &before_);
+}
+
+DeferredSignals::~DeferredSignals() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
 
 int spin() {
   // The scheduler shares processors out by session first, and each keeper has a session of its own.

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "fixture/scenario/load.h"
+#include "runner/cli/reporter.h"
 
 /// One function for each subcommand. Each returns the exit status, or throws for status 2.
 namespace miscue::cli {
@@ -13,10 +14,47 @@ struct RunOptions {
   size_t jobs = 1;
   size_t load = 0;
   bool unforced = false;
-  bool json = false;
-  bool verbose = false;
+  bool bisect = false;
+  std::string shard;
+  ReportOptions reports;
 };
 int run(const RunOptions& options);
+
+struct GateOptions {
+  Strings paths;
+  std::string before;
+  std::string after;
+  Strings before_env;
+  Strings after_env;
+  std::string build;
+  Strings mutants;
+  Strings carried;
+  size_t repeat = 3;
+  size_t jobs = 1;
+  size_t load = 0;
+  ReportOptions reports;
+  /// As it was typed, for the evidence.
+  Strings command_line;
+};
+int gate(const GateOptions& options);
+
+int report(const Strings& paths, const ReportOptions& options);
+
+struct HuntOptions {
+  Strings command;
+  std::string scenario;
+  std::string output;
+  std::string budget = "60s";
+  std::string shard;
+  size_t jobs = 1;
+  uint64_t seed = 0;
+  bool faults = false;
+  bool keep_going = false;
+  bool json = false;
+};
+int hunt(const HuntOptions& options);
+
+int doctor(bool json);
 
 int check(const Strings& paths);
 
@@ -76,8 +114,8 @@ void print(std::string_view text);
 /// Prints what is wrong with the file, and returns whether anything is.
 bool report_errors(const ScenarioFile& file);
 
-/// A command as the value of `run`, with nothing in it that would expand.
-Node literal_command(const Strings& command);
+/// Throws unless the file can be written, so that no long work is spent on one that cannot.
+void require_writable(const std::string& path);
 
 /// A scenario that runs the subject's command beside an agent from the library. Throws if there is no such agent.
 Node scenario_around(const Subject& subject, const std::string& entry);

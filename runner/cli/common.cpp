@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -6,6 +7,7 @@
 #include "fixture/base/posix.h"
 #include "fixture/base/units.h"
 #include "fixture/scenario/library.h"
+#include "runner/batch/errand.h"
 #include "runner/cli/commands.h"
 
 namespace miscue::cli {
@@ -13,14 +15,15 @@ namespace miscue::cli {
 void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to standard output"); }
 
 bool report_errors(const ScenarioFile& file) {
-  fputs(file.errors.c_str(), stderr);
+  fputs(defused(file.errors).c_str(), stderr);
   return !file.errors.empty();
 }
 
-Node literal_command(const Strings& command) {
-  Node args{.kind = Node::Kind::kList};
-  for (const std::string& arg : command) args.items.push_back(Node::string(Text::literal(arg).source));
-  return args;
+void require_writable(const std::string& path) {
+  // What it holds stays until there is something to put in its place.
+  const bool is_new = access(path.c_str(), F_OK) != 0;
+  create_file(path, O_WRONLY);
+  if (is_new) unlink(path.c_str());
 }
 
 Node scenario_around(const Subject& subject, const std::string& entry) {

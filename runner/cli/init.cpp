@@ -5,7 +5,7 @@
 #include "fixture/scenario/library.h"
 #include "fixture/scenario/yaml_writer.h"
 #include "runner/cli/commands.h"
-#include "runner/report/phrases.h"
+#include "runner/evidence/phrases.h"
 
 namespace miscue::cli {
 namespace {

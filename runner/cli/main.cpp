@@ -5,6 +5,7 @@
 
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/describe.h"
 #include "runner/keeper/children.h"
 #include "runner/keeper/keeper.h"
 #include "runner/session/session.h"
@@ -24,14 +25,19 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer("Exit status: 0 pass, 1 fail, 2 bad file or usage, 3 missed.");
     add_run();
+    add_gate_and_report();
+    add_hunt();
     add_check_and_build();
     add_trace();
     add_record();
     add_init_and_torture();
     add_drivers();
+    add_help();
   }
 
   int perform(int argc, char** argv) {
+    gate_.command_line.assign(argv, argv + argc);
+    gate_.command_line.front() = "miscue";
     // CLI11 would take a command's own words for our subcommands and options.
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
     const bool has_command = argc > 1 && commands_.contains(argv[1]) && dashes != argv + argc;
@@ -61,18 +67,89 @@ class CommandLine {
     take_command(command, subject.command);
   }
 
+  static void take_jobs(CLI::App* command, size_t& jobs) {
+    command->add_option("-j,--jobs", jobs, "Runs at a time")->check(CLI::Range(size_t{1}, kMostAtOnce));
+  }
+
+  static void take_reports(CLI::App* command, ReportOptions& reports) {
+    command->add_flag("--json", reports.json, "Print one JSON document");
+    command->add_option("--junit", reports.junit, "Write JUnit XML to this file");
+    command->add_option("--html", reports.html, "Write one page with the timelines to this file");
+    command->add_option("--markdown", reports.markdown, "Write a summary in Markdown to this file");
+    command->add_flag("-v,--verbose", reports.verbose, "Show the order and the output of a pass too");
+  }
+
+  /// What `run` and `gate` share.
+  template <typename Options>
+  static void take_scenarios(CLI::App* command, Options& options) {
+    command->add_option("PATH", options.paths, "Scenario files, or folders of them")->required();
+    command->add_option("--repeat", options.repeat, "Run each scenario this many times")
+        ->capture_default_str()
+        ->check(CLI::Range(size_t{1}, kMostRepeats));
+    take_jobs(command, options.jobs);
+    command->add_option("--load", options.load, "Busy processes to keep beside the runs")
+        ->check(CLI::Range(size_t{0}, kMostAtOnce));
+    take_reports(command, options.reports);
+    command->add_option("--out", options.reports.out, "Save the evidence of every run under this folder");
+    command->add_flag("--keep-secrets", options.reports.keep_secrets,
+                      "Leave secrets and the values of env in saved files");
+  }
+
   void add_run() {
     CLI::App* command =
         add("run", "Run scenarios and say whether their order was forced", [this] { return run(run_); });
-    command->add_option("PATH", run_.paths, "Scenario files, or folders of them")->required();
-    command->add_option("--repeat", run_.repeat, "Run each scenario this many times")
-        ->check(CLI::Range(size_t{1}, kMostRepeats));
-    command->add_option("-j,--jobs", run_.jobs, "Runs at a time")->check(CLI::Range(size_t{1}, kMostAtOnce));
-    command->add_option("--load", run_.load, "Busy processes to keep beside the runs")
-        ->check(CLI::Range(size_t{0}, kMostAtOnce));
+    take_scenarios(command, run_);
     command->add_flag("--unforced", run_.unforced, "Leave out order and inject, to see the natural failure rate");
-    command->add_flag("--json", run_.json, "Print one JSON document");
-    command->add_flag("-v,--verbose", run_.verbose, "Show the order and the output of a pass too");
+    command->add_option("--shard", run_.shard, "Run one part of the scenarios: I/N, with I from 1");
+    command->add_flag("--bisect", run_.bisect, "For git bisect run: exit 125 in place of 2 and 3");
+  }
+
+  void add_gate_and_report() {
+    CLI::App* command =
+        add("gate", "Prove a fix: the race is forced before it and gone after it", [this] { return gate(gate_); });
+    take_scenarios(command, gate_);
+    command->add_option("--before", gate_.before, "The revision without the fix");
+    command->add_option("--after", gate_.after, "The revision with it; the working tree by default");
+    command->add_option("--build", gate_.build, "The shell line that builds a revision");
+    command->add_option("--before-env", gate_.before_env, "NAME=VALUE, without the fix")->allow_extra_args(false);
+    command->add_option("--after-env", gate_.after_env, "NAME=VALUE, with the fix")->allow_extra_args(false);
+    command->add_option("--mutant", gate_.mutants, "A patch that must bring the bug back")->allow_extra_args(false);
+    command->add_option("--carry", gate_.carried, "A path that each revision gets from the working tree")
+        ->allow_extra_args(false);
+
+    command = add("report", "Merge saved evidence, and report it", [this] { return report(run_.paths, run_.reports); });
+    command->add_option("DIR", run_.paths, "Folders with evidence in them")->required();
+    take_reports(command, run_.reports);
+  }
+
+  void add_hunt() {
+    CLI::App* command = add("hunt", "Find an order that makes a command fail, and write it as a scenario",
+                            [this] { return hunt(hunt_); });
+    command->add_option("SCENARIO", hunt_.scenario, "A scenario to start from, for its agents and services");
+    command->add_option("--scenario", hunt_.scenario, "The same, as an option")->excludes("SCENARIO");
+    take_command(command, hunt_.command);
+    command->add_option("-o,--output", hunt_.output, "The scenario to write")->required();
+    command->add_option("--budget", hunt_.budget, "Stop trying after this long")->capture_default_str();
+    command->add_flag("--keep-going", hunt_.keep_going, "Go on after a race, and write each different one");
+    command->add_flag("--faults", hunt_.faults, "Inject errors too");
+    take_jobs(command, hunt_.jobs);
+    command->add_option("--shard", hunt_.shard, "Try one part of the candidates: I/N, with I from 1");
+    command->add_option("--seed", hunt_.seed, "Orders the candidates of equal rank");
+    command->add_flag("--json", hunt_.json, "Print one JSON document");
+  }
+
+  void add_help() {
+    add("doctor", "Say what this machine or container allows", [this] {
+      return doctor(flag_);
+    })->add_flag("--json", flag_, "Print one JSON document");
+    add("describe", "Print the manual page, or a shell's completions",
+        [this] {
+          print(describe(app_, name_));
+          return 0;
+        })
+        ->add_option("FORM", name_, "man, bash, zsh or fish")
+        ->required()
+        ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}));
   }
 
   void add_check_and_build() {
@@ -116,7 +193,7 @@ class CommandLine {
     take_subject(command, torture_.subject);
     command->add_option("--only", torture_.only, "Only these entries")->delimiter(',')->allow_extra_args(false);
     command->add_option("--timeout", torture_.timeout, "Call it a hang after this long");
-    command->add_option("-j,--jobs", torture_.jobs, "Runs at a time")->check(CLI::Range(size_t{1}, kMostAtOnce));
+    take_jobs(command, torture_.jobs);
     command->add_flag("--json", torture_.json, "Print one JSON document");
     command->add_flag("-v,--verbose", torture_.verbose, "Show the run behind each finding");
   }
@@ -145,6 +222,8 @@ class CommandLine {
   CLI::App app_{"Forces races in unmodified programs, and fakes the agents that they drive.", "miscue"};
   int status_ = kUsageError;
   RunOptions run_;
+  GateOptions gate_;
+  HuntOptions hunt_;
   BuildOptions build_;
   TraceOptions trace_;
   InitOptions init_;

@@ -12,10 +12,7 @@ namespace miscue::cli {
 
 int record(const Strings& command, const std::string& output) {
   if (command.empty()) throw std::runtime_error("record needs -- COMMAND");
-  // Opened first, so that a real call is not spent on a file that cannot be written. What it holds stays until the end.
-  const bool is_new = access(output.c_str(), F_OK) != 0;
-  create_file(output, O_WRONLY);
-  if (is_new) unlink(output.c_str());
+  require_writable(output);
 
   const Recording recording = record_call(command);
   const Script script = write_script(recording);

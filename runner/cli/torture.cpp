@@ -7,7 +7,7 @@
 #include "fixture/scenario/yaml_writer.h"
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
-#include "runner/report/phrases.h"
+#include "runner/evidence/phrases.h"
 #include "runner/report/terminal.h"
 #include "runner/torture/finding.h"
 
@@ -26,11 +26,7 @@ struct Trial {
   RunRecord record;
   Findings findings;
 
-  [[nodiscard]] std::string report() const {
-    Summary summary{.file = &file};
-    summary.add(record);
-    return terminal_report(summary, true);
-  }
+  [[nodiscard]] std::string report() const { return terminal_report(summary_of(file, record), {.verbose = true}); }
 };
 
 std::vector<Trial> try_entries(const Strings& entries, const TortureOptions& options, Duration timeout) {

@@ -4,9 +4,10 @@
 
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
+#include "runner/batch/errand.h"
 #include "runner/batch/log.h"
 #include "runner/cli/commands.h"
-#include "runner/report/listing.h"
+#include "runner/observe/listing.h"
 
 namespace miscue::cli {
 namespace {
@@ -45,14 +46,9 @@ int trace(const TraceOptions& options) {
   if (options.command.empty() == options.scenario.empty())
     throw std::runtime_error("trace needs either -- COMMAND or --scenario FILE");
   const ListingFilter filter = filter_of(options);
-  std::optional<std::pair<size_t, Request>> job(
-      {0, options.scenario.empty() ? request_for_command(options) : request_for_scenario(options.scenario)});
-  job->second.unforced = job->second.observe = true;
-
-  RunRecord record;
-  const Batch batch{.next = [&job] { return std::exchange(job, std::nullopt); },
-                    .take = [&record](size_t, RunRecord taken) { record = std::move(taken); }};
-  const int signal = batch.run();
+  Request request = options.scenario.empty() ? request_for_command(options) : request_for_scenario(options.scenario);
+  request.unforced = request.observe = true;
+  const auto [record, signal] = run_once(std::move(request));
   if (!record.error.empty() && !record.interrupted) throw std::runtime_error(record.error);
   print(list_operations(record, filter));
   if (signal != 0) die_of(signal);

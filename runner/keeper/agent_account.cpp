@@ -6,6 +6,7 @@ namespace miscue {
 namespace {
 
 constexpr size_t kMostErrors = 20;
+constexpr size_t kMostCalls = 100;
 
 bool is_optional(const Fault& fault, const Scenario& scenario) {
   return fault.optional || std::ranges::any_of(scenario.points, [&fault](const Point& point) {
@@ -22,8 +23,17 @@ std::string why_not_fired(const Agent& agent, size_t fault, const History& histo
 
 }  // namespace
 
-void account_for_agents(const Scenario& scenario, const History& history, RunRecord& record) {
+void account_for_agents(const Scenario& scenario, const History& history, Clock::time_point start, RunRecord& record) {
+  // The journal has the time of day.
+  const int64_t start_us = std::chrono::duration_cast<Duration>(
+                               (std::chrono::system_clock::now() - (Clock::now() - start)).time_since_epoch())
+                               .count();
   for (const CallRecord& call : history.calls()) {
+    if (record.calls.size() < kMostCalls) {
+      Strings args;
+      for (const std::string& arg : call.args) args.push_back(shorten(arg, CallRecord::kOpeningSize));
+      record.calls.push_back({call.agent, call.number, std::move(args), call.opening, call.exit});
+    }
     for (const std::string& error : call.errors) {
       if (record.agent_errors.size() < kMostErrors)
         record.agent_errors.push_back(cat(call.agent, ", call ", call.number, ": ", error));
@@ -32,8 +42,8 @@ void account_for_agents(const Scenario& scenario, const History& history, RunRec
   for (size_t index = 0; index < scenario.agents.size(); ++index) {
     const Agent& agent = scenario.agents[index];
     for (size_t fault = 0; fault < agent.faults.size(); ++fault) {
-      if (history.fired(agent.name, fault)) {
-        record.faults.push_back({index, fault, true});
+      if (const std::optional<History::Firing> firing = history.fired(agent.name, fault)) {
+        record.faults.push_back({index, fault, true, "", firing->time_us - start_us, firing->pid});
       } else if (!is_optional(agent.faults[fault], scenario)) {
         record.faults.push_back({index, fault, false, why_not_fired(agent, fault, history)});
       }

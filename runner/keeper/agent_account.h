@@ -7,6 +7,6 @@
 namespace miscue {
 
 /// Adds to the record what the journal says of the agents: their errors, and which of their faults fired.
-void account_for_agents(const Scenario& scenario, const History& history, RunRecord& record);
+void account_for_agents(const Scenario& scenario, const History& history, Clock::time_point start, RunRecord& record);
 
 }  // namespace miscue

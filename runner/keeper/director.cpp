@@ -46,7 +46,10 @@ void Director::arrive(const std::shared_ptr<Arrival>& arrival) {
   const PointId point = arrival->point;
   Passage& passage = passages_.emplace_back(Passage{arrival, order_.names(point) && !concluded_});
   passage.since = Clock::now();
-  if (!points_[point].matched) points_[point].operation = arrival->sighting;
+  if (!points_[point].matched) {
+    points_[point].operation = arrival->sighting;
+    points_[point].at_us = now();
+  }
   // A point that asks for a result has not matched until it gets it.
   points_[point].matched = points_[point].matched || !scenario_.points[point].result;
   times_[{point, Phase::kReached}] = now();
@@ -120,8 +123,9 @@ void Director::make(Move move) {
 }
 
 void Director::end_hold(const Passage& passage) {
-  if (!passage.is_held()) return;
-  points_[passage.arrival->point].held_us += std::chrono::duration_cast<Duration>(Clock::now() - passage.since).count();
+  if (!passage.is_held() || !passage.ordered) return;
+  const int64_t since = std::chrono::duration_cast<Duration>(passage.since - start_).count();
+  points_[passage.arrival->point].holds.push_back({since, now()});
 }
 
 void Director::start(Passage& passage) {
@@ -252,6 +256,21 @@ Survey Director::survey() const {
     if (passage.is_held()) run.held_threads.insert(passage.arrival->thread);
   }
   return Survey(std::move(run));
+}
+
+bool Director::has_forced_all() const {
+  for (PointId id = 0; id < points_.size(); ++id) {
+    if (!points_[id].matched || (scenario_.points[id].inject && !points_[id].injected)) return false;
+  }
+  return stalls_.empty() && std::ranges::all_of(entries_, [](const std::vector<EntryRecord>& list) {
+           return std::ranges::count(list, Fate::kInTurn, &EntryRecord::fate) == std::ssize(list);
+         });
+}
+
+std::optional<Survey::Look> Director::look_if_all_stuck() const {
+  const bool is_our_turn =
+      std::ranges::any_of(passages_, [](const Passage& passage) { return passage.state != Passage::State::kRunning; });
+  return is_our_turn ? std::nullopt : survey().look_if_all_stuck();
 }
 
 void Director::close() {

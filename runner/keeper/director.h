@@ -34,6 +34,11 @@ class Director {
 
   void turn(Poller& poller);
 
+  /// Whether every point has matched and every entry has happened in its turn.
+  [[nodiscard]] bool has_forced_all() const;
+  /// Nothing unless every thread is stuck, with none of them waiting for the runner.
+  [[nodiscard]] std::optional<Survey::Look> look_if_all_stuck() const;
+
   /// The program has ended.
   void close();
   /// Whether, after that, nothing is still under way that could finish an entry.

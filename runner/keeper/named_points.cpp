@@ -183,6 +183,7 @@ void NamedPoints::admit(const std::shared_ptr<Visitor>& visitor) {
   visitor->bell.reset();
   if (!visitor->socket) return;
   const pid_t process = visitor->sighting.pid;
+  if (observer_ != nullptr) observer_->on_visit(visitor->thread != 0 ? visitor->thread : process, visitor->sighting);
   const auto known = points_.find(visitor->sighting.data);
   if (known == points_.end()) return visitor->socket.close();
   const auto& [point, selector] = known->second;

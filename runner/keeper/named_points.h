@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runner/keeper/director.h"
+#include "runner/keeper/observer.h"
 #include "runner/keeper/page_door.h"
 #include "runner/order/tally.h"
 #include "runner/trace/selector.h"
@@ -17,6 +18,9 @@ class NamedPoints {
  public:
   /// The holds with the names in `ordered` need no release, even in a run that enforces no order.
   NamedPoints(Stage& stage, std::set<std::string> ordered, Tally& tally, Director& director);
+
+  /// Tells the observer of every visit.
+  void report_to(Observer& observer) { observer_ = &observer; }
 
   void watch(Poller& poller);
 
@@ -35,6 +39,7 @@ class NamedPoints {
   std::set<std::string> ordered_;
   Tally& tally_;
   Director& director_;
+  Observer* observer_ = nullptr;
   std::map<std::string, std::pair<PointId, Selector>> points_;
   Fd listener_;
   std::optional<PageBridges> pages_;

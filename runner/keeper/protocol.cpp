@@ -1,8 +1,9 @@
 #include "runner/keeper/protocol.h"
 
-#include <nlohmann/json.hpp>
+#include <span>
 
 #include "fixture/base/posix.h"
+#include "runner/verdict/record_json.h"
 
 namespace miscue {
 
@@ -12,15 +13,13 @@ void from_json(const nlohmann::json& json, Node& node) { node = unpack(json.get<
 // NOLINTBEGIN: the library's macros.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, pid, process, thread, call, paths, fd, port, mode, data, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waiter, process, thread, waits_in)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, held_us, closest, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, at_us, holds, closest, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryRecord, fate, at_us, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stall, chain, index, ground, at_us, waiters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FaultRecord, agent, fault, fired, why)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grade, what, holds, actual)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, label, tail, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FaultRecord, agent, fault, fired, why, at_us, pid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, error, interrupted, unforced, exit, timed_out, waiters, duration_us,
                                    points, entries, stalls, faults, agent_errors, expect, shows, leaks, warnings,
-                                   outputs, folders, sightings, sightings_dropped)
+                                   outputs, folders, ended_early, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, scenario, file, base, folder, unforced, observe, attached)
 // NOLINTEND
 
@@ -35,22 +34,45 @@ std::string to_bytes(const nlohmann::json& json) {
   return bytes;
 }
 
-}  // namespace
-
-std::string encode(const Request& request) {
-  const std::string bytes = to_bytes(request);
+std::string with_length(std::string_view bytes) {
   std::string length = std::to_string(bytes.size());
   length.resize(kLengthDigits, ' ');
-  return length + bytes;
+  return length.append(bytes);
 }
+
+std::string_view take_bytes(std::string_view& rest, size_t size) {
+  if (rest.size() < size) throw std::runtime_error("the record is not whole");
+  return std::exchange(rest, rest.substr(size)).substr(0, size);
+}
+
+size_t take_number(std::string_view& rest) { return std::stoull(std::string(take_bytes(rest, kLengthDigits))); }
+
+}  // namespace
+
+std::string encode(const Request& request) { return with_length(to_bytes(request)); }
 
 Request read_request(int fd) {
   const size_t length = std::strtoull(read_all(fd, kLengthDigits).c_str(), nullptr, 10);
   return nlohmann::json::from_cbor(read_all(fd, length));
 }
 
-std::string encode(const RunRecord& record) { return to_bytes(record); }
+// A million operations would take a gigabyte as JSON values. Both ends are the same program, so they go as they are.
+std::string encode(const RunRecord& record) {
+  const Observation& seen = record.observation;
+  std::string bytes = with_length(to_bytes(record));
+  bytes += with_length(to_bytes({seen.words, seen.dropped, seen.ops.size()}));
+  bytes.append(reinterpret_cast<const char*>(seen.ops.data()), std::span(seen.ops).size_bytes());
+  return bytes;
+}
 
-RunRecord decode_record(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }
+RunRecord decode_record(std::string_view bytes) {
+  RunRecord record = nlohmann::json::from_cbor(take_bytes(bytes, take_number(bytes)));
+  Observation& seen = record.observation;
+  const nlohmann::json about = nlohmann::json::from_cbor(take_bytes(bytes, take_number(bytes)));
+  seen = {about.at(0), std::vector<Observation::Op>(about.at(2).get<size_t>()), about.at(1)};
+  const size_t size = std::span(seen.ops).size_bytes();
+  take_bytes(bytes, size).copy(reinterpret_cast<char*>(seen.ops.data()), size);
+  return record;
+}
 
 }  // namespace miscue

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "runner/keeper/agent_account.h"
+#include "runner/keeper/early_end.h"
+#include "runner/keeper/isolation.h"
 #include "runner/keeper/service_start.h"
 #include "runner/keeper/tree.h"
 #include "runner/trace/proc.h"
@@ -16,6 +18,8 @@ Scenario scenario_of(const Request& request) {
   Problems problems;
   Scenario scenario = parse_scenario(request.scenario, problems);
   if (!problems.empty()) throw std::runtime_error(problems.render(request.file, ""));
+  // Before anything binds a port.
+  if (scenario.isolates_network) isolate_network();
   return scenario;
 }
 
@@ -37,7 +41,7 @@ std::set<std::string> take_ordered_names(Scenario& scenario, bool unforced) {
 /// Debuggers, LeakSanitizer and setuid programs do not work under ptrace, so nothing is traced without need.
 std::unique_ptr<Tracer> make_tracer(const Request& request, const Scenario& scenario, Observer& observer,
                                     SystemPoints& points, Probes* probes) {
-  if (request.observe) return std::make_unique<Tracer>(observer);
+  if (request.observe) return std::make_unique<Tracer>(observer, probes);
   return std::ranges::any_of(scenario.points, &Point::is_traced) ? std::make_unique<Tracer>(points, probes) : nullptr;
 }
 
@@ -64,7 +68,7 @@ Run::Run(const Request& request, Alarms alarms, RunRecord& record)
       tally_(scenario_.points),
       system_points_(scenario_, workspace_, tally_),
       code_points_(scenario_, workspace_, tally_),
-      observer_(workspace_, record),
+      observer_(workspace_, system_points_, start_, record.observation),
       tracer_(make_tracer(request, scenario_, observer_, system_points_, code_points_.probes())),
       children_(workspace_, tracer_.get(), request.attached),
       inspector_(scenario_, workspace_, children_),
@@ -74,6 +78,7 @@ Run::Run(const Request& request, Alarms alarms, RunRecord& record)
   system_points_.report_to(director_);
   code_points_.report_to(director_);
   for (size_t link = 0; link < scenario_.links.size(); ++link) links_.emplace_back(link, stage_, tally_, director_);
+  if (request.observe) named_points_.report_to(observer_);
   record_.unforced = request.unforced;
   record_.folders = workspace_.named_folders();
 }
@@ -131,9 +136,14 @@ void Run::run_program() {
   director_.begin();
 
   const Clock::time_point deadline = start_ + scenario_.timeout;
-  const bool ended = keep_until([this](Poller&) { return stage_.program->exit.has_value(); }, deadline);
+  EarlyEnd early_end(stage_, director_);
+  record_.ended_early =
+      keep_until([&](Poller& poller) { return stage_.program->exit || early_end.has_come(poller); }, deadline) &&
+      !stage_.program->exit;
+  const bool ended = stage_.program->exit.has_value();
   if (ended) director_.close();
-  record_.timed_out = !ended || !keep_until([this](Poller& poller) { return director_.is_settled(poller); }, deadline);
+  record_.timed_out = ended ? !keep_until([this](Poller& poller) { return director_.is_settled(poller); }, deadline)
+                            : !record_.ended_early || early_end.is_hang();
   record_.exit = stage_.program->exit.value_or(128 + SIGKILL);
   if (record_.timed_out) record_.waiters = director_.waiters();
 
@@ -185,7 +195,7 @@ void Run::inspect() {
   }
   record_.expect = grade(scenario_.expect);
   if (scenario_.bug) record_.shows = grade(scenario_.bug->shows);
-  if (!scenario_.agents.empty()) account_for_agents(scenario_, inspector_.history(), record_);
+  if (!scenario_.agents.empty()) account_for_agents(scenario_, inspector_.history(), start_, record_);
 
   add_outputs("", *stage_.program, record_);
   for (const auto& [name, service] : stage_.services) {

@@ -7,11 +7,6 @@ namespace {
 
 constexpr size_t kMostClosest = 3;
 
-int error_of(int64_t result) {
-  constexpr int64_t kHighestErrno = 4095;
-  return result < 0 && result >= -kHighestErrno ? static_cast<int>(-result) : 0;
-}
-
 class CallArrival final : public Arrival {
  public:
   CallArrival(const std::shared_ptr<Call>& call, const Shape& shape) : call_(call), shape_(shape) {}
@@ -36,11 +31,6 @@ class CallArrival final : public Arrival {
 };
 
 }  // namespace
-
-std::string describe_result(Family family, int64_t result) {
-  if (error_of(result) != 0) return errno_name(error_of(result));
-  return family == Family::kRead || family == Family::kWrite ? std::to_string(result) : "ok";
-}
 
 SystemPoints::SystemPoints(const Scenario& scenario, const Workspace& workspace, Tally& tally)
     : scenario_(scenario), workspace_(workspace), tally_(tally) {

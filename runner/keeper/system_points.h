@@ -43,7 +43,4 @@ class SystemPoints final : public CallListener {
   std::vector<Search> searches_;
 };
 
-/// `ok`, a count of bytes, or the name of an errno.
-std::string describe_result(Family family, int64_t result);
-
 }  // namespace miscue

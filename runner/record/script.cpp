@@ -3,13 +3,14 @@
 #include <re2/re2.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 
 #include "fixture/base/json.h"
 #include "fixture/scenario/load.h"
 #include "fixture/scenario/yaml.h"
 #include "fixture/scenario/yaml_writer.h"
-#include "runner/record/secrets.h"
+#include "runner/evidence/secrets.h"
 #include "runner/record/variables.h"
 
 namespace miscue {
@@ -129,10 +130,11 @@ class ScriptWriter {
   }
 
   void find_given_in(const std::string& line) {
+    static const RE2 plain_word("\\pL+:?");
     std::string before = "^";
     for (const std::string_view word : split(line, ' ')) {
       variables_.given(std::string(word), false, Node::map("stdin", Node::string(before + R"( *(\S+))")));
-      before = RE2::PartialMatch(std::string(word), "^\\pL+:?$") ? std::string(word) : " ";
+      before = RE2::FullMatch(std::string(word), plain_word) ? std::string(word) : " ";
     }
   }
 
@@ -227,14 +229,37 @@ class ScriptWriter {
   std::vector<Signal> signals_;
 };
 
+Secrets secrets_in(const Recording& recording) {
+  Secrets secrets;
+  for (const Happened stream : {Happened::kInput, Happened::kOut, Happened::kErr})
+    secrets.find_in(recording.text(stream));
+  secrets.find_in(join(recording.command, " "));
+  for (const auto& [name, value] : recording.environment) secrets.find_in_variable(name, value);
+  return secrets;
+}
+
+/// Leaves out what surely cannot fit: each line is at least three values.
+Recording first_part(Recording recording) {
+  size_t lines = 0;
+  size_t bytes = 0;
+  const auto past = std::ranges::find_if(recording.events, [&](const Recording::Event& event) {
+    lines += event.kind == Happened::kInput ? 0 : std::ranges::count(event.bytes, '\n');
+    bytes += event.kind == Happened::kInput ? 0 : event.bytes.size();
+    return 3 * lines > kMostValues || bytes > kLargestFile;
+  });
+  recording.is_cut = recording.is_cut || past != recording.events.end();
+  recording.events.erase(past, recording.events.end());
+  return recording;
+}
+
 }  // namespace
 
 Script write_script(const Recording& whole) {
   Script script;
-  const Secrets secrets(whole);
+  const Secrets secrets = secrets_in(whole);
   const std::string header =
       cat("# One call of ", printable(base_name(whole.command.front())), ", as it was recorded.\n");
-  Recording recording = whole;
+  Recording recording = first_part(whole);
   for (bool as_json = true;; as_json = false) {
     script.yaml = header + write_yaml(ScriptWriter(recording, secrets, as_json).write());
     if (load_scenario("", script.yaml).errors.empty()) break;

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "runner/report/summary.h"
+#include "runner/evidence/summary.h"
 
 namespace miscue {
 
-/// The one document that `run --json` prints.
-std::string json_report(const std::vector<Summary>& summaries);
+/// The one document that `--json` prints. `gaps` are what `report` found missing.
+std::string json_report(const std::vector<Summary>& summaries, const Strings& gaps);
 
 }  // namespace miscue

@@ -1,150 +1,120 @@
 #include "runner/report/terminal.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
-#include "fixture/base/units.h"
-#include "runner/report/phrases.h"
-#include "runner/report/timeline.h"
+#include "runner/evidence/phrases.h"
+#include "runner/report/wording.h"
 
 namespace miscue {
 namespace {
 
-bool forces_anything(const Scenario& scenario) {
-  return !scenario.points.empty() || !scenario.order.empty() ||
-         std::ranges::any_of(scenario.agents, [](const Agent& agent) { return !agent.faults.empty(); });
+std::string painted(const std::string& text, Result standing, Style style) {
+  constexpr std::array kColours = {"32", "33", "31", "31"};
+  return style.colour ? cat("\x1b[1;", kColours[static_cast<size_t>(standing)], "m", text, "\x1b[0m") : text;
 }
 
-std::string order_counts(const Summary& summary) {
-  Strings parts;
-  for (const OrderOutcome outcome : {OrderOutcome::kForced, OrderOutcome::kPrevented, OrderOutcome::kMissed}) {
-    if (summary.count(outcome) == 0) continue;
-    Strings grounds;
-    for (const auto& [ground, count] : summary.grounds) grounds.emplace_back(ground_name(ground));
-    parts.push_back(cat(summary.runs > 1 ? cat(summary.count(outcome), " ") : "", outcome_name(outcome),
-                        outcome == OrderOutcome::kPrevented ? ": " + join(grounds, ", ") : ""));
-  }
-  return join(parts, ", ");
+std::string headline(const Summary& summary, Style style) {
+  const size_t width = summary.scenario.stage.empty() ? 8 : 12;
+  const std::string word = verdict_word(summary);
+  const std::string known = facts(summary);
+  return cat(painted(word, summary.standing(), style), std::string(width - word.size(), ' '), title(summary),
+             known.empty() ? "" : "  (" + known + ")", "\n");
 }
 
-std::string headline(const Summary& summary) {
-  constexpr std::array kWords = {"PASS    ", "MISSED  ", "FAIL    ", "ERROR   "};
-  const Scenario& scenario = summary.file->scenario;
-  Strings facts;
-  if (summary.runs > 1) {
-    constexpr std::array kVerbs = {"passed", "missed", "failed", "could not be set up"};
-    for (size_t i = kVerbs.size(); i-- > 0;) {
-      if (summary.results[i] > 0) facts.push_back(cat(summary.results[i], " of ", summary.runs, " ", kVerbs[i]));
+/// A column for each lane: `*` where it acts, `:` where it is held, and `|` where it runs freely.
+std::string gutter(const Timeline& timeline, const Step* step) {
+  constexpr size_t kMostLanes = 12;
+  std::string text = "  ";
+  if (timeline.lanes.size() < 2 || timeline.lanes.size() > kMostLanes) return text;
+  for (size_t lane = 0; lane < timeline.lanes.size(); ++lane) {
+    if (step == nullptr || !step->at_us) {
+      text += "  ";
+    } else {
+      text += step->lane == lane ? "* " : timeline.lanes[lane].is_held_at(*step->at_us) ? ": " : "| ";
     }
   }
-  if (summary.example && summary.example->record.unforced) facts.emplace_back("unforced");
-  const bool says_it_already = summary.runs == 1 && summary.result() == Result::kMissed;
-  if (const std::string counts = order_counts(summary);
-      forces_anything(scenario) && !counts.empty() && !says_it_already)
-    facts.push_back(counts);
-  if (scenario.bug && scenario.bug->open && summary.result() == Result::kPass && summary.bugs_shown > 0)
-    facts.emplace_back("the known bug still shows");
-  return cat(kWords[static_cast<size_t>(summary.result())], printable(scenario.name),
-             facts.empty() ? "" : "  (" + join(facts, "; ") + ")", "\n");
+  return text + " ";
 }
 
-std::string faults(const ScenarioFile& file, const RunRecord& record) {
+std::string draw(const Timeline& timeline) {
+  size_t widest_mark = 0;
+  std::vector<Strings> rows;
+  for (const Step& step : timeline.steps) {
+    widest_mark = std::max(widest_mark, step.mark.size());
+    if (step.kind != Step::Kind::kEntry) continue;
+    Strings& row = rows.emplace_back(Strings{step.entry});
+    if (step.lane) row.push_back(timeline.lanes[*step.lane].name);
+    if (!step.what.empty()) row.push_back(step.what);
+  }
+  std::string laid_out = table(rows, "");
   std::string text;
-  for (const FaultRecord& one : record.faults) {
-    const Agent& agent = file.scenario.agents[one.agent];
-    const Fault& fault = agent.faults[one.fault];
-    // A hold that is a point is in the timeline already.
-    const bool is_told = std::ranges::count(file.scenario.points, fault.name, &Point::name) > 0;
-    if (one.fired ? is_told : record.unforced) continue;
-    text += printable(cat(one.fired ? "  ok  " : "  ...  ", fault.key, fault.name.empty() ? "" : " ", fault.name,
-                          " in ", agent.name, " (", file.path, ":", fault.place.line,
-                          one.fired ? ") fired" : ") never fired: ", one.why)) +
-            "\n";
+  for (const Step& step : timeline.steps) {
+    text += cat(gutter(timeline, &step), step.mark, std::string(widest_mark - step.mark.size() + 2, ' '));
+    const size_t taken = step.kind == Step::Kind::kEntry ? laid_out.find('\n') + 1 : 0;
+    text += taken > 0 ? laid_out.substr(0, taken) : step.what + "\n";
+    laid_out.erase(0, taken);
+    text += indented(step.notes, gutter(timeline, nullptr) + "      ");
   }
   return text;
 }
 
-std::string failures(const Scenario& scenario, const RunRecord& record, const Verdict& verdict) {
-  const Phrases phrases(record);
-  std::string text;
-  const auto add = [&](const std::string& lines) { text += "  " + indented(phrases.text(lines), "    ").substr(4); };
-  if (record.timed_out) {
-    add(cat("timed out after ", format_duration(scenario.timeout), record.waiters.empty() ? "" : ", with:"));
-    text += list_waiters(record, record.waiters);
-  }
-  for (const std::string& error : record.agent_errors) add("agent " + error);
-  Strings signs;
-  for (const Grade& grade : verdict.shows) signs.push_back(grade.what);
-  if (verdict.bug_shows) add("the bug shows: " + join(signs, ", "));
-  if (verdict.result != Result::kFail) return text;
-
-  for (const Grade& grade : verdict.expect) {
-    if (!grade.holds) add(cat("expected ", grade.what, ", but ", grade.actual));
-  }
-  const auto absent = std::ranges::find(verdict.shows, false, &Grade::holds);
-  if (absent != verdict.shows.end()) {
-    add(cat(
-        scenario.bug->open ? "the bug is marked open, and does not show: " : "this is not the known bug, which shows ",
-        absent->what, ", but ", absent->actual));
-  }
-  if (verdict.order && verdict.order != OrderOutcome::kForced) {
-    add("the order was not forced, so this may not be the race: a hold can set off the program's own time-out");
-  }
-  return text;
-}
-
-std::string outputs(const RunRecord& record) {
+std::string outputs(const RunEvidence& run) {
   constexpr size_t kMostLines = 40;
   std::string text;
-  for (const Output& output : record.outputs) {
+  for (const Output& output : run.outputs) {
     std::string_view tail = output.tail;
     for (auto lines = static_cast<size_t>(std::ranges::count(tail, '\n')); lines > kMostLines; --lines)
       tail.remove_prefix(tail.find('\n') + 1);
     text += cat("  ", printable(output.label),
                 tail.size() < output.size ? cat(" (the last ", tail.size(), " of ", output.size, " bytes)") : "", ":\n",
-                indented(Phrases(record).text(std::string(tail)), "    "));
+                indented(tail, "    "));
   }
   return text;
 }
 
 std::string account(const Summary& summary, bool verbose) {
-  const auto& [record, verdict, number] = *summary.example;
-  const Scenario& scenario = summary.file->scenario;
-  if (verdict.result == Result::kError) return indented(Phrases(record).text(record.error), "  ");
+  const RunEvidence& run = *summary.example;
+  const Verdict& verdict = run.verdict;
+  if (verdict.result == Result::kError) return indented(run.error, "  ");
+  const bool is_gated = !summary.scenario.stage.empty();
   const bool passed = verdict.result == Result::kPass;
-  if (passed && !verdict.ground && !verbose) return {};
+  if (passed && !verdict.ground && !verbose && summary.objection.empty()) return {};
 
-  std::string text =
-      summary.runs > 1 && summary.count(verdict.result) < summary.runs ? cat("  run ", number, ":\n") : "";
-  text += timeline(scenario, record) + faults(*summary.file, record);
-  if (verdict.order == OrderOutcome::kMissed && !record.points.empty() &&
-      std::ranges::all_of(scenario.points, &Point::optional) &&
-      std::ranges::none_of(record.points, &PointRecord::matched)) {
-    text += "  every point is optional and none matched, so nothing was proved\n";
-  }
-  if (passed && verdict.ground)
+  std::string text = summary.count(verdict.result) < summary.runs ? cat("  run ", run.number, ":\n") : "";
+  text += draw(run.timeline);
+  if (passed && verdict.ground && !is_gated)
     text += "  \"prevented\" proves a fix only if this same scenario is forced without the fix\n";
-  text += failures(scenario, record, verdict);
-  return passed && !verbose ? text : text + outputs(record);
+  for (const std::string& remark : run.remarks) {
+    if (!remark.empty()) text += "  " + indented(remark, "    ").substr(remark.starts_with('\n') ? 0 : 4);
+  }
+  return summary.standing() == Result::kPass && !verbose ? text : text + outputs(run);
 }
 
 }  // namespace
 
-std::string terminal_report(const Summary& summary, bool verbose) {
-  std::string text = headline(summary);
-  if (summary.example) text += account(summary, verbose);
+std::string terminal_report(const Summary& summary, Style style) {
+  std::string text = headline(summary, style);
+  if (const std::string rate = rate_sentence(summary); !rate.empty()) text += cat("  ", rate, "\n");
+  text += summary.example ? account(summary, style.verbose) : indented(summary.error, "  ");
   for (const std::string& leak : summary.leaks)
     text += cat("  leak: left behind, and ended: ", printable(shorten(leak, 120)), "\n");
   for (const std::string& warning : summary.warnings) text += cat("  warning: ", printable(warning), "\n");
-  return text;
+  if (!summary.objection.empty()) text += cat("  refused: ", printable(summary.objection), "\n");
+  return defused(text);
 }
 
-std::string terminal_totals(const std::vector<Summary>& summaries) {
-  std::array<size_t, 4> counts{};
-  for (const Summary& summary : summaries) ++counts[static_cast<size_t>(summary.result())];
-  const auto of = [&counts](Result result) { return counts[static_cast<size_t>(result)]; };
-  return cat("\n", counted(summaries.size(), "scenario"), ": ", of(Result::kPass), " passed, ", of(Result::kFail),
-             " failed, ", of(Result::kMissed), " missed",
-             of(Result::kError) > 0 ? ", " + counted(of(Result::kError), "error") : "", "\n");
+std::string terminal_conclusion(const std::vector<Summary>& summaries, Style style) {
+  return defused(cat("\n", painted(conclusion(summaries), worst_standing(summaries), style), "\n"));
+}
+
+// GitHub's runner trims a line before it looks for "::". It and Azure's look for "##[" and "##vso[" anywhere.
+std::string defused(std::string_view text) {
+  static const RE2 command(R"((?m)^([\s\p{Z}\x{85}]*?)(::))");
+  std::string safe = replace_all(replace_all(text, "##[", "## ["), "##vso[", "## vso[");
+  if (contains(safe, "::")) RE2::GlobalReplace(&safe, command, R"(\1| \2)");
+  return safe;
 }
 
 }  // namespace miscue

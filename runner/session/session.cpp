@@ -55,7 +55,7 @@ ScenarioFile load_for_test(const Json& opening) {
 Json play_for_test(const ScenarioFile& file) {
   std::optional<Request> request = request_for(file);
   request->attached = true;
-  Summary summary{.file = &file};
+  Summary summary{heading_of(file, false), file.errors};
   const Batch batch{
       .next = [&]() -> std::optional<std::pair<size_t, Request>> {
         if (!request) return std::nullopt;
@@ -68,7 +68,7 @@ Json play_for_test(const ScenarioFile& file) {
               end_outsiders(state);
               remove_folder(state.substr(0, state.rfind('/')));
             }
-            summary.add(std::move(record));
+            summary.add(evidence_of(file, record));
           },
   };
   if (batch.run() != 0) throw std::runtime_error("interrupted");
@@ -76,7 +76,7 @@ Json play_for_test(const ScenarioFile& file) {
   for (const OrderOutcome outcome : {OrderOutcome::kForced, OrderOutcome::kPrevented, OrderOutcome::kMissed}) {
     if (summary.count(outcome) > 0) order = outcome_name(outcome);
   }
-  return {{"verdict", result_name(summary.result())}, {"order", order}, {"report", terminal_report(summary, false)}};
+  return {{"verdict", result_name(summary.result())}, {"order", order}, {"report", terminal_report(summary)}};
 }
 
 }  // namespace

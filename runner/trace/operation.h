@@ -29,6 +29,7 @@ class Operation {
   [[nodiscard]] const Shape& shape() const { return *shape_; }
   [[nodiscard]] Family family() const { return family_; }
   [[nodiscard]] int number() const { return call_->number; }
+  [[nodiscard]] const RawCall& raw() const { return *call_; }
   [[nodiscard]] const Actor& actor() const { return *actor_; }
 
   [[nodiscard]] std::optional<int> fd() const;

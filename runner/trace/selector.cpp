@@ -6,6 +6,7 @@
 
 #include "fixture/base/sockets.h"
 #include "runner/trace/proc.h"
+#include "runner/trace/streams.h"
 
 namespace miscue {
 namespace {
@@ -42,7 +43,9 @@ bool Selector::matches_call(const Operation& operation) const {
 
 bool Selector::matches_details(const Operation& operation) const {
   return (!point_->fd || operation.fd() == point_->fd) && (!point_->mode || operation.opens_for(*point_->mode)) &&
-         (!port_ || operation.port() == port_) && (!data_ || data_->matches(operation.data()));
+         (!port_ || operation.port() == port_) && (!data_ || data_->matches(operation.data())) &&
+         (!point_->stream ||
+          (stream_behind(operation.actor().thread, operation.fd().value_or(-1)) != 0) == point_->stream);
 }
 
 bool Selector::matches(const Operation& operation) const {

@@ -1,15 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runner/order/order.h"
-#include "runner/trace/sighting.h"
+#include "runner/trace/observation.h"
 #include "runner/trace/waits.h"
 
 /// All that a keeper saw of one run, as plain data. Times are in microseconds from the start of the run.
 namespace miscue {
+
+struct Span {
+  int64_t from_us = 0;
+  int64_t to_us = 0;
+};
 
 struct PointRecord {
   bool matched = false;
@@ -18,8 +24,9 @@ struct PointRecord {
   Sighting operation;
   /// Whether its `inject` changed anything.
   bool injected = false;
-  /// How long its thread was kept waiting.
-  int64_t held_us = 0;
+  /// When its thread arrived, and when it was kept waiting.
+  int64_t at_us = 0;
+  std::vector<Span> holds;
   /// If it never matched, the operations that were most like it.
   std::vector<Sighting> closest;
   /// What else is known of why it never matched.
@@ -51,6 +58,18 @@ struct FaultRecord {
   bool fired = false;
   /// Why not.
   std::string why;
+  /// When it first did, and in which process.
+  int64_t at_us = 0;
+  int pid = 0;
+};
+
+struct AgentCall {
+  std::string agent;
+  int64_t number = 0;
+  Strings args;
+  /// The start of what it read.
+  std::string input;
+  std::optional<int> exit;
 };
 
 /// One check, graded by itself.
@@ -76,6 +95,8 @@ struct RunRecord {
 
   int exit = 0;
   bool timed_out = false;
+  /// The runner ended the program because the verdict was certain. If it was certain to hang, it has `timed_out` too.
+  bool ended_early = false;
   /// What each thread was doing when time ran out.
   std::vector<Waiter> waiters;
   int64_t duration_us = 0;
@@ -85,6 +106,8 @@ struct RunRecord {
   std::vector<Stall> stalls;
   std::vector<FaultRecord> faults;
   Strings agent_errors;
+  /// The first of the calls of agents.
+  std::vector<AgentCall> calls;
 
   /// The checks that need a look at the run. Those on its exit, leaks and order are graded from this record.
   std::vector<Grade> expect;
@@ -98,9 +121,8 @@ struct RunRecord {
 
   /// The run's folders, each with the variable that names it.
   std::vector<std::pair<std::string, std::string>> folders;
-  /// For `miscue trace`: every operation, and how many more there were.
-  std::vector<Sighting> sightings;
-  uint64_t sightings_dropped = 0;
+  /// Only if it was asked for.
+  Observation observation;
 
   /// The folder that this variable names, or nothing.
   [[nodiscard]] std::string folder(std::string_view variable) const {

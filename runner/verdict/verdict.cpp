@@ -45,7 +45,7 @@ std::vector<Grade> grade(const Checks& checks, const RunRecord& record, std::opt
                          const std::vector<Grade>& by_keeper) {
   std::vector<Grade> grades;
   // A program that we had to kill has no status of its own.
-  if (checks.exit && !(record.timed_out && checks.timed_out == true)) {
+  if (checks.exit && !(record.timed_out ? checks.timed_out == true : record.ended_early)) {
     const std::optional<int> status = checks.exit->status;
     grades.push_back({"exit: " + (status ? std::to_string(*status) : "nonzero"),
                       !record.timed_out && (status ? record.exit == *status : record.exit != 0),
@@ -95,6 +95,8 @@ Verdict judge(const Scenario& scenario, const RunRecord& record) {
   if (!record.error.empty()) return verdict;
   if (!record.unforced) verdict.order = judge_order(scenario, record);
   if (verdict.order == OrderOutcome::kPrevented) verdict.ground = weakest_ground(scenario, record);
+
+  verdict.ran_out_of_patience = std::ranges::count(record.stalls, Ground::kPatience, &Stall::ground) > 0;
 
   verdict.expect = grade(scenario.expect, record, verdict.order, record.expect);
   if (scenario.bug) verdict.shows = grade(scenario.bug->shows, record, verdict.order, record.shows);

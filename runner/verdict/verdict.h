@@ -25,6 +25,8 @@ struct Verdict {
   std::optional<OrderOutcome> order;
   /// Why it was prevented. Of several grounds, the weakest.
   std::optional<Ground> ground;
+  /// Whether any entry was given up on for want of patience, also an optional one that then never came.
+  bool ran_out_of_patience = false;
   bool bug_shows = false;
   /// Every check, with those that the keeper graded.
   std::vector<Grade> expect;

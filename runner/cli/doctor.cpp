@@ -1,0 +1,63 @@
+#include <array>
+
+#include "fixture/base/json.h"
+#include "runner/batch/batch.h"
+#include "runner/cli/commands.h"
+#include "runner/evidence/phrases.h"
+#include "runner/report/wording.h"
+
+namespace miscue::cli {
+namespace {
+
+/// Each ability is tried for real, since a container's rules cannot be read from inside it.
+struct Ability {
+  const char* name;
+  bool is_essential;
+  const char* scenario;
+};
+
+constexpr std::array kAbilities = {
+    Ability{"running a program and ending all that it starts", true, "{run: 'sleep 60 &', expect: {leaks: 1}}"},
+    Ability{"fake agents", true, "{run: fake, agents: {fake: [say: hello]}, expect: {stdout: hello}}"},
+    Ability{"system-call points, trace and hunt", true,
+            "{run: 'echo one & echo two; wait', points: {one: {call: write, data: one}, two: {call: write, data: two}},"
+            " order: [two, one], expect: {order: forced}}"},
+    Ability{"seeing at once that a run is blocked", false,
+            "{run: '(echo one); echo two', points: {one: {call: write, data: one}, two: {call: write, data: two}},"
+            " order: [two, one], patience: 1m, timeout: 3s}"},
+    Ability{"function and line points", false, "{run: [sh, -c, 'echo'], points: {allocates: {function: malloc}}}"},
+    Ability{"servers and links, on loopback", false,
+            "{run: 'true', servers: {model: [respond: {status: 200}]}, expect: {port: '${MODEL_PORT}'}}"},
+    Ability{"isolate: network", false, "{run: 'true', isolate: network}"},
+    Ability{"gate with revisions, which needs git", false, "run: [git, --version]"},
+};
+
+/// Why not, or nothing.
+std::string obstacle_to(const Ability& ability) {
+  const ScenarioFile file = load_scenario(ability.name, ability.scenario);
+  if (!file.errors.empty()) return file.errors;
+  const auto [record, signal] = run_once({*file.tree, ability.name, "/"});
+  if (signal != 0) die_of(signal);
+  const Summary summary = summary_of(file, record);
+  return summary.result() == Result::kPass ? "" : gist(summary);
+}
+
+}  // namespace
+
+int doctor(bool json) {
+  const Origin origin = Origin::here();
+  std::string text = cat("miscue ", origin.miscue, " on ", origin.kernel, "\n");
+  Json checks = Json::array();
+  int status = 0;
+  for (const Ability& ability : kAbilities) {
+    const std::string obstacle = obstacle_to(ability);
+    text += cat(obstacle.empty() ? "ok  " : "NO  ", ability.name, "\n", indented(obstacle, "      "));
+    checks.push_back({{"name", ability.name}, {"ok", obstacle.empty()}, {"why", obstacle}});
+    if (!obstacle.empty() && ability.is_essential) status = 1;
+  }
+  print(json ? dump({{"miscue", 1}, {"version", origin.miscue}, {"kernel", origin.kernel}, {"checks", checks}}) + "\n"
+             : text);
+  return status;
+}
+
+}  // namespace miscue::cli

@@ -1,0 +1,132 @@
+#include "runner/cli/reporter.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "runner/batch/discover.h"
+#include "runner/batch/log.h"
+#include "runner/batch/progress.h"
+#include "runner/cli/commands.h"
+#include "runner/keeper/workspace.h"
+#include "runner/report/github.h"
+#include "runner/report/html.h"
+#include "runner/report/json_report.h"
+#include "runner/report/junit.h"
+#include "runner/report/wording.h"
+
+namespace miscue::cli {
+namespace {
+
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+Reporter::Reporter(ReportOptions options)
+    : options_(std::move(options)),
+      style_{options_.verbose, is_smart_terminal(STDOUT_FILENO) && setting("NO_COLOR").empty()} {
+  // A limit on the size of files is one more way for a disk to be full.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+Reporter::Reporter(ReportOptions options, Dossier opening, const std::vector<Task>& tasks)
+    : Reporter(std::move(options)) {
+  opening_ = std::move(opening);
+  opening_.origin = Origin::here();
+  for (const auto& [name, value] : inherited_environment()) secrets_.find_in_variable(name, value);
+  for (const Task& task : tasks) {
+    for (const auto& [name, value] : task.file.scenario.env) secrets_.find_in_variable(name, value.source);
+  }
+  store_.emplace(options_.out, opening_, secrets());
+}
+
+Suite Reporter::suite(size_t jobs, size_t load) {
+  return {[this](const Heading& scenario, const RunEvidence& run) { store_->keep(scenario, run); },
+          [this](Summary summary) { add(std::move(summary)); }, jobs, load};
+}
+
+void Reporter::add_secrets(const std::vector<std::pair<std::string, std::string>>& variables) {
+  for (const auto& [name, value] : variables) secrets_.find_in_variable(name, value);
+}
+
+void Reporter::add(Summary summary) {
+  // A file's errors were printed as it was read.
+  const bool is_told = store_ && !summary.error.empty() && summary.scenario.stage.empty();
+  if (!options_.json && !is_told) say(STDOUT_FILENO, terminal_report(summary, style_));
+  summaries_.push_back(std::move(summary));
+}
+
+Result Reporter::finish(const Strings& gaps) {
+  if (options_.json) {
+    say(STDOUT_FILENO, json_report(summaries_, gaps));
+  } else if (gaps.empty() && (summaries_.size() != 1 || is_gate(summaries_))) {
+    say(STDOUT_FILENO, terminal_conclusion(summaries_, style_));
+  }
+  for (const std::string& gap : gaps) log::warn(defused("incomplete: " + printable(gap)));
+  if (setting("GITHUB_ACTIONS") == "true")
+    say(options_.json ? STDERR_FILENO : STDOUT_FILENO, github_annotations(summaries_, setting("GITHUB_WORKSPACE")));
+  const Result worst = worst_standing(summaries_);
+  write_files(gaps);
+  if (store_ && !store_->trouble().empty()) {
+    log::warn("some evidence could not be saved: " + store_->trouble());
+  } else if (store_ && !store_->folder().empty() && !options_.json) {
+    say(STDOUT_FILENO, cat("evidence: ", printable(store_->folder()), "\n"));
+  }
+  return worst;
+}
+
+void Reporter::write_files(const Strings& gaps) {
+  Dossier dossier = opening_;
+  dossier.complete = gaps.empty();
+  dossier.scenarios = std::move(summaries_);
+  if (store_) store_->close(dossier);
+  const std::string job_summary = setting("GITHUB_STEP_SUMMARY");
+  if ((options_.junit + options_.markdown + options_.html + job_summary).empty()) return;
+  if (store_) dossier = parse_dossier(to_text(dossier, secrets()));
+  if (!options_.junit.empty()) save(options_.junit, junit_report(dossier.scenarios, gaps), O_TRUNC);
+  if (!options_.html.empty()) save(options_.html, html_report(dossier.scenarios, gaps), O_TRUNC);
+  if (!options_.markdown.empty()) save(options_.markdown, markdown_report(dossier.scenarios, gaps), O_TRUNC);
+  if (!job_summary.empty()) save(job_summary, markdown_report(dossier.scenarios, gaps), O_APPEND);
+}
+
+void Reporter::save(const std::string& path, const std::string& text, int flags) {
+  try {
+    // A device, a pipe or a link must stay what it is.
+    const std::filesystem::file_status there = std::filesystem::symlink_status(path);
+    if (flags == O_TRUNC && (!exists(there) || is_regular_file(there))) return replace_file(path, text);
+    write_all(create_file(path, O_WRONLY | flags).get(), text, path);
+  } catch (const std::system_error& error) {
+    wrote_all_ = false;
+    log::warn(cat("a report could not be saved: ", error.what()));
+  }
+}
+
+void Reporter::say(int fd, const std::string& text) {
+  try {
+    write_all(lost_stdout_ ? STDERR_FILENO : fd, text, "the report");
+  } catch (const std::system_error& error) {
+    wrote_all_ = false;
+    if (std::exchange(lost_stdout_, true)) return;
+    log::warn(error.what());
+    fputs(text.c_str(), stderr);
+  }
+}
+
+std::vector<Task> find_tasks(const Strings& paths, const ReportOptions& options) {
+  std::vector<Task> tasks;
+  for (ScenarioFile& file : discover(paths, Purpose::kRun)) {
+    Task task{.heading = heading_of(file, options.keep_secrets)};
+    task.heading.position = tasks.size();
+    if (!report_errors(file)) task.request = request_for(file);
+    task.file = std::move(file);
+    tasks.push_back(std::move(task));
+  }
+  return tasks;
+}
+
+}  // namespace miscue::cli

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "runner/batch/suite.h"
+#include "runner/evidence/store.h"
+#include "runner/report/terminal.h"
+
+namespace miscue::cli {
+
+struct ReportOptions {
+  bool json = false;
+  bool verbose = false;
+  bool keep_secrets = false;
+  std::string out;
+  std::string junit;
+  std::string markdown;
+  std::string html;
+};
+
+/// Sends results everywhere that they were asked for. What cannot be written is told, and changes no verdict.
+class Reporter {
+ public:
+  /// For results that are already saved.
+  explicit Reporter(ReportOptions options);
+  /// For the results of these tasks, which it saves. `opening` has no scenarios yet.
+  Reporter(ReportOptions options, Dossier opening, const std::vector<Task>& tasks);
+
+  /// One that reports to this.
+  [[nodiscard]] Suite suite(size_t jobs, size_t load);
+
+  void add(Summary summary);
+  void add_secrets(const std::vector<std::pair<std::string, std::string>>& variables);
+
+  /// `gaps` say what is missing from the results. Returns the worst standing.
+  Result finish(const Strings& gaps = {});
+
+  /// Whether all that was asked for has been written.
+  [[nodiscard]] bool wrote_all() const { return wrote_all_; }
+
+ private:
+  void say(int fd, const std::string& text);
+  void write_files(const Strings& gaps);
+  void save(const std::string& path, const std::string& text, int flags);
+  [[nodiscard]] const Secrets* secrets() const { return options_.keep_secrets ? nullptr : &secrets_; }
+
+  ReportOptions options_;
+  Style style_;
+  Secrets secrets_;
+  Dossier opening_;
+  std::vector<Summary> summaries_;
+  std::optional<Store> store_;
+  bool wrote_all_ = true;
+  bool lost_stdout_ = false;
+};
+
+/// The scenarios at these paths, each ready to run once. What is wrong with any has been printed.
+std::vector<Task> find_tasks(const Strings& paths, const ReportOptions& options);
+
+}  // namespace miscue::cli

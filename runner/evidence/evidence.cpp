@@ -1,0 +1,139 @@
+#include "runner/evidence/evidence.h"
+
+#include <algorithm>
+
+#include "fixture/base/units.h"
+#include "fixture/scenario/yaml_writer.h"
+#include "runner/evidence/phrases.h"
+#include "runner/evidence/secrets.h"
+#include "runner/evidence/timeline.h"
+
+namespace miscue {
+namespace {
+
+void hide_variables(Node& node) {
+  for (size_t i = 0; i < node.keys.size(); ++i) {
+    if (node.keys[i].text != "env") continue;
+    for (Node& value : node.items[i].items) value = Node::string(std::string(Secrets::kStandIn));
+  }
+  for (Node& item : node.items) hide_variables(item);
+}
+
+/// The line of the deepest of these keys that the file has.
+uint32_t line_of(const Node& root, const Strings& keys) {
+  uint32_t line = 1;
+  const Node* map = &root;
+  for (const std::string& key : keys) {
+    const auto found = std::ranges::find(map->keys, key, &Node::text);
+    if (found == map->keys.end()) break;
+    line = std::max(found->place.line, 1U);
+    map = &map->items[found - map->keys.begin()];
+  }
+  return line;
+}
+
+uint32_t telling_line(const ScenarioFile& file, const RunRecord& record, const Verdict& verdict) {
+  const Node& root = *file.tree;
+  if (verdict.result == Result::kMissed) {
+    for (PointId id = 0; id < record.points.size(); ++id) {
+      const Point& point = file.scenario.points[id];
+      if (!record.points[id].matched && !point.optional && root.find("points") != nullptr)
+        return line_of(root, {"points", point.name});
+    }
+    const auto idle = std::ranges::find(record.faults, false, &FaultRecord::fired);
+    if (idle != record.faults.end()) return file.scenario.agents[idle->agent].faults[idle->fault].place.line;
+    return line_of(root, {"order"});
+  }
+  if (verdict.bug_shows || (file.scenario.bug && file.scenario.bug->open)) return line_of(root, {"bug"});
+  return line_of(root, {root.find("expect") != nullptr && !record.timed_out ? "expect" : "run"});
+}
+
+void remark_on_failure(const Scenario& scenario, const Verdict& verdict, Strings& remarks) {
+  for (const Grade& grade : verdict.expect) {
+    if (!grade.holds) remarks.push_back(cat("expected ", grade.what, ", but ", grade.actual));
+  }
+  const auto absent = std::ranges::find(verdict.shows, false, &Grade::holds);
+  if (absent != verdict.shows.end()) {
+    remarks.push_back(cat(
+        scenario.bug->open ? "the bug is marked open, and does not show: " : "this is not the known bug, which shows ",
+        absent->what, ", but ", absent->actual));
+  }
+  if (verdict.order && verdict.order != OrderOutcome::kForced) {
+    remarks.emplace_back(
+        "the order was not forced, so this may not be the race: a hold can set off the program's own time-out");
+  }
+}
+
+Strings remarks_on(const Scenario& scenario, const RunRecord& record, const Verdict& verdict) {
+  Strings remarks;
+  if (verdict.order == OrderOutcome::kMissed && !record.points.empty() &&
+      std::ranges::all_of(scenario.points, &Point::optional) &&
+      std::ranges::none_of(record.points, &PointRecord::matched)) {
+    remarks.emplace_back("every point is optional and none matched, so nothing was proved");
+  }
+  if (record.timed_out) {
+    remarks.push_back(cat(record.ended_early ? "every thread was blocked for good, so it would have timed out after "
+                                             : "timed out after ",
+                          format_duration(scenario.timeout), record.waiters.empty() ? "" : ", with:\n",
+                          list_waiters(record, record.waiters)));
+  }
+  for (const std::string& error : record.agent_errors) remarks.push_back("agent " + error);
+  Strings signs;
+  for (const Grade& grade : verdict.shows) signs.push_back(grade.what);
+  if (verdict.bug_shows) remarks.push_back("the bug shows: " + join(signs, ", "));
+  if (record.ended_early && !record.timed_out)
+    remarks.emplace_back("the program was ended early, since nothing could change the verdict");
+  if (verdict.result == Result::kFail) remark_on_failure(scenario, verdict, remarks);
+  return remarks;
+}
+
+}  // namespace
+
+bool Lane::is_held_at(int64_t time_us) const {
+  return std::ranges::any_of(holds, [time_us](Span hold) { return hold.from_us <= time_us && time_us <= hold.to_us; });
+}
+
+Heading heading_of(const ScenarioFile& file, bool keep_values) {
+  const Scenario& scenario = file.scenario;
+  Heading heading{.file = file.path, .name = scenario.name};
+  if (!file.errors.empty()) return heading;
+  Node tree = *file.tree;
+  if (!keep_values) hide_variables(tree);
+  heading.definition = write_yaml(tree);
+  heading.forces_anything =
+      !scenario.points.empty() || !scenario.order.empty() ||
+      std::ranges::any_of(scenario.agents, [](const Agent& agent) { return !agent.faults.empty(); });
+  heading.is_open = scenario.bug && scenario.bug->open;
+  return heading;
+}
+
+RunEvidence evidence_of(const ScenarioFile& file, const RunRecord& record) {
+  const Phrases phrases(record);
+  RunEvidence run{.verdict = judge(file.scenario, record),
+                  .unforced = record.unforced,
+                  .error = phrases.text(record.error),
+                  .timed_out = record.timed_out,
+                  .duration_us = record.duration_us,
+                  .warnings = record.warnings};
+  if (!record.error.empty()) return run;
+  if (!record.timed_out && !record.ended_early) run.exit = record.exit;
+  run.line = telling_line(file, record, run.verdict);
+  run.timeline = timeline_of(file, record);
+  run.remarks = remarks_on(file.scenario, record, run.verdict);
+  run.calls = record.calls;
+  run.outputs = record.outputs;
+  run.leaks = record.leaks;
+
+  const auto shorten_folders = [&phrases](std::string& text) { text = phrases.text(std::move(text)); };
+  std::ranges::for_each(run.remarks, shorten_folders);
+  std::ranges::for_each(run.leaks, shorten_folders);
+  for (AgentCall& call : run.calls) std::ranges::for_each(call.args, shorten_folders);
+  for (Output& output : run.outputs) {
+    const uint64_t left_out = output.size - output.tail.size();
+    shorten_folders(output.tail);
+    output.size = left_out + output.tail.size();
+  }
+  return run;
+}
+
+}  // namespace miscue

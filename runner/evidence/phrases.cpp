@@ -1,0 +1,83 @@
+#include "runner/evidence/phrases.h"
+
+#include <algorithm>
+
+namespace miscue {
+namespace {
+
+size_t width(std::string_view text) { return text.size() - std::ranges::count_if(text, continues_character); }
+
+}  // namespace
+
+std::string Phrases::text(std::string text) const {
+  for (const auto& [folder, variable] : record_.folders) {
+    if (variable == "PWD") continue;
+    for (size_t at = text.find(folder); at != std::string::npos; at = text.find(folder, at)) {
+      text.replace(at, folder.size(), "$" + variable);
+    }
+  }
+  return text;
+}
+
+std::string Phrases::process(const std::string& command, const std::string& thread) const {
+  constexpr size_t kLongest = 40;
+  Strings words;
+  for (const std::string_view word : split(command, ' '))
+    words.emplace_back(word.starts_with('/') ? base_name(word) : word);
+  const std::string name = command.empty() ? "(the runner's shell)" : shorten(text(join(words, " ")), kLongest);
+  return printable(thread.empty() ? name : cat(name, " [", thread, "]"));
+}
+
+std::string Phrases::operation(const Sighting& sighting) const {
+  constexpr size_t kDataShown = 32;
+  Strings words = {sighting.call};
+  for (const std::string& path : sighting.paths) words.push_back(text(path));
+  if (sighting.port != Sighting::kNone) words.push_back(cat("port ", sighting.port));
+  if (words.size() == 1 && sighting.fd != Sighting::kNone) words.push_back(cat("fd ", sighting.fd));
+  if (!sighting.mode.empty() && sighting.mode != "read") words.push_back("(" + sighting.mode + ")");
+  if (!sighting.data.empty()) words.push_back(quote(shorten(sighting.data, kDataShown)));
+  if (!sighting.result.empty() && sighting.result != "ok") words.push_back("= " + sighting.result);
+  return printable(join(words, " "));
+}
+
+std::string table(const std::vector<Strings>& rows, std::string_view indent) {
+  std::vector<size_t> widths;
+  for (const Strings& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
+  }
+  std::string text;
+  for (const Strings& row : rows) {
+    std::string line(indent);
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += row[i];
+      if (i + 1 < row.size()) line.append(widths[i] - width(row[i]) + 2, ' ');
+    }
+    text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string shell_words(const Strings& words) {
+  Strings quoted;
+  for (const std::string& word : words) {
+    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char letter) {
+      return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("_./-=+:,@%", {&letter, 1});
+    });
+    quoted.push_back(is_plain ? word : cat("'", replace_all(word, "'", R"('\'')"), "'"));
+  }
+  return join(quoted, " ");
+}
+
+std::string indented(std::string_view text, std::string_view indent) {
+  std::string lines;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find('\n'), text.size());
+    const std::string_view line = text.substr(0, end > 0 && text[end - 1] == '\r' ? end - 1 : end);
+    lines += cat(line.empty() ? "" : indent, printable(line), "\n");
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+}  // namespace miscue

@@ -1,0 +1,183 @@
+#include "runner/evidence/store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "fixture/base/posix.h"
+
+namespace miscue {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSummaryFile = "summary.json";
+constexpr size_t kCommandsKept = 20;
+
+fs::path default_store() {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  if (state != nullptr && *state == '/') return fs::path(state) / "miscue/evidence";
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home != '/') throw std::runtime_error("HOME is not set; name a folder with --out");
+  return fs::path(home) / ".local/state/miscue/evidence";
+}
+
+/// A folder that was written to in the last minutes may belong to a command that is still running.
+void make_room(const fs::path& store) {
+  std::vector<fs::path> folders{fs::directory_iterator(store), fs::directory_iterator()};
+  std::ranges::sort(folders);
+  folders.resize(folders.size() - std::min(folders.size(), kCommandsKept - 1));
+  for (const fs::path& folder : folders) {
+    std::error_code gone;
+    if (fs::last_write_time(folder, gone) < fs::file_time_type::clock::now() - std::chrono::minutes(10))
+      fs::remove_all(folder, gone);
+  }
+}
+
+std::string as_file_name(std::string_view text) {
+  constexpr size_t kLongest = 80;
+  std::string name(text.substr(text.size() - std::min(text.size(), kLongest)));
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  return name;
+}
+
+template <typename Contents>
+std::optional<Contents> read_evidence(const fs::path& path, Contents (*parse)(std::string_view), Strings& gaps) {
+  try {
+    return parse(read_all(open_file(path, O_RDONLY).get()));
+  } catch (const std::exception& error) {
+    gaps.push_back(cat(path.string(), ": ", error.what()));
+    return std::nullopt;
+  }
+}
+
+/// For a command that was killed before it could sum up.
+void add_up_runs(const fs::path& folder, Dossier& dossier, Strings& gaps) {
+  std::vector<fs::path> files{fs::directory_iterator(folder), fs::directory_iterator()};
+  std::ranges::sort(files);
+  std::map<std::pair<std::string, size_t>, size_t> places;
+  for (const fs::path& path : files) {
+    if (path.extension() != ".json" || path.filename() == kSummaryFile) continue;
+    std::optional<RunFile> file = read_evidence(path, parse_run_file, gaps);
+    if (!file) continue;
+    const auto [place, is_new] = places.try_emplace({file->scenario.stage, file->scenario.position}, places.size());
+    if (is_new) dossier.scenarios.push_back({file->scenario});
+    dossier.scenarios[place->second].add(std::move(file->run));
+  }
+}
+
+std::vector<Dossier> read_dossiers(const Strings& paths, Strings& gaps) {
+  std::vector<Dossier> dossiers;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    std::set<fs::path> files;
+    if (fs::is_directory(path)) {
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+        if (entry.path().filename() == kSummaryFile) files.insert(entry.path());
+      }
+    } else if (fs::exists(path)) {
+      files.insert(path);
+    }
+    if (files.empty()) gaps.push_back(path + (fs::exists(path) ? ": there is no evidence here" : ": no such folder"));
+    for (const fs::path& file : files) {
+      if (!seen.insert(fs::canonical(file)).second) continue;
+      std::optional<Dossier> dossier = read_evidence(file, parse_dossier, gaps);
+      if (!dossier) continue;
+      if (!dossier->complete && dossier->scenarios.empty())
+        add_up_runs(fs::canonical(file).parent_path(), *dossier, gaps);
+      dossiers.push_back(*std::move(dossier));
+    }
+  }
+  return dossiers;
+}
+
+void merge_shards(const std::vector<Dossier*>& shards, Merged& merged) {
+  const size_t count = shards.front()->shard.count;
+  std::vector<Dossier*> latest(count);
+  for (Dossier* dossier : shards) {
+    Dossier*& known = latest[dossier->shard.index - 1];
+    if (known == nullptr || known->origin.started < dossier->origin.started) known = dossier;
+  }
+  std::vector<Summary> scenarios;
+  for (size_t i = 0; i < count; ++i) {
+    if (latest[i] == nullptr) {
+      merged.gaps.push_back(cat("shard ", i + 1, "/", count, " is missing"));
+      continue;
+    }
+    if (!latest[i]->complete) {
+      merged.gaps.push_back(cat(count > 1 ? cat("shard ", i + 1, "/", count) : "the " + latest[i]->command,
+                                " that started at ", latest[i]->origin.started, " did not finish"));
+    }
+    std::ranges::move(latest[i]->scenarios, std::back_inserter(scenarios));
+  }
+  if (count > 1) std::ranges::sort(scenarios, {}, [](const Summary& summary) { return summary.scenario.position; });
+  std::ranges::move(scenarios, std::back_inserter(merged.scenarios));
+}
+
+}  // namespace
+
+Store::Store(const std::string& out, const Dossier& opening, const Secrets* secrets)
+    : out_(out), opening_(opening), secrets_(secrets) {
+  if (!out.empty()) open();
+}
+
+void Store::open() {
+  if (!folder_.empty() || !trouble_.empty()) return;
+  try {
+    const fs::path store = out_.empty() ? default_store() : fs::path(out_);
+    make_folders(store, out_.empty() ? 0700 : 0777);
+    if (out_.empty()) make_room(store);
+    const Shard& shard = opening_.shard;
+    folder_ = store / cat(replace_all(opening_.origin.started, ":", ""), "-", opening_.command,
+                          shard.count > 1 ? cat("-shard-", shard.index, "-of-", shard.count) : "", "-", getpid());
+  } catch (const std::exception& error) {
+    trouble_ = error.what();
+    return;
+  }
+  write(std::string(kSummaryFile), opening_);
+}
+
+template <typename Contents>
+void Store::write(const std::string& name, const Contents& contents) {
+  if (folder_.empty()) return;
+  try {
+    replace_file(cat(folder_, "/", name), to_text(contents, secrets_));
+  } catch (const std::system_error& error) {
+    if (trouble_.empty()) trouble_ = error.what();
+  }
+}
+
+void Store::keep(const Heading& scenario, const RunEvidence& run) {
+  constexpr size_t kDigits = 6;
+  const bool is_as_wanted = scenario.wants_bug() ? run.reproduces() : run.verdict.result == Result::kPass;
+  if (out_.empty() && is_as_wanted) return;
+  open();
+  std::string serial = std::to_string(++files_);
+  serial.insert(0, kDigits - std::min(kDigits, serial.size()), '0');
+  write(cat(serial, "-", as_file_name(scenario.file), "-", result_name(run.verdict.result), ".json"),
+        RunFile{opening_.origin, scenario, run});
+}
+
+void Store::close(const Dossier& dossier) { write(std::string(kSummaryFile), dossier); }
+
+Merged merge_evidence(const Strings& paths) {
+  Merged merged;
+  std::vector<Dossier> dossiers = read_dossiers(paths, merged.gaps);
+  std::vector<std::vector<Dossier*>> groups;
+  for (Dossier& dossier : dossiers) {
+    const auto group = std::ranges::find_if(groups, [&dossier](const std::vector<Dossier*>& shards) {
+      const Dossier& other = *shards.front();
+      return dossier.shard.count > 1 && other.shard.count == dossier.shard.count && other.suite == dossier.suite;
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(&dossier);
+  }
+  for (const std::vector<Dossier*>& shards : groups) merge_shards(shards, merged);
+  return merged;
+}
+
+}  // namespace miscue

@@ -1,0 +1,187 @@
+#include "runner/evidence/timeline.h"
+
+#include <algorithm>
+#include <set>
+
+#include "fixture/base/units.h"
+#include "runner/evidence/phrases.h"
+#include "runner/verdict/verdict.h"
+
+namespace miscue {
+namespace {
+
+/// Shorter holds than this are the tracer's own work.
+constexpr int64_t kNoticeableHoldUs = 1000;
+
+class Chronicler {
+ public:
+  Chronicler(const ScenarioFile& file, const RunRecord& record)
+      : file_(file), scenario_(file.scenario), record_(record), phrases_(record) {}
+
+  Timeline write() && {
+    for (const Stall& stall : record_.stalls) add_stall(stall);
+    for (size_t chain = 0; chain < record_.entries.size(); ++chain) {
+      for (size_t index = 0; index < record_.entries[chain].size(); ++index) {
+        add_entry(scenario_.order[chain][index], record_.entries[chain][index]);
+      }
+    }
+    for (PointId id = 0; id < record_.points.size(); ++id) {
+      if (!told_.contains(id)) add_unordered(id);
+    }
+    for (const FaultRecord& fault : record_.faults) add_fault(fault);
+    std::ranges::stable_sort(timeline_.steps, {}, [](const Step& step) { return step.at_us.value_or(INT64_MAX); });
+    return std::move(timeline_);
+  }
+
+ private:
+  size_t lane_named(const std::string& name) {
+    std::vector<Lane>& lanes = timeline_.lanes;
+    const size_t lane = std::ranges::find(lanes, name, &Lane::name) - lanes.begin();
+    if (lane == lanes.size()) lanes.push_back({name});
+    return lane;
+  }
+
+  void add_stall(const Stall& stall) {
+    const std::string entry = printable(scenario_.order[stall.chain][stall.index].text);
+    const bool skipped = record_.entries[stall.chain][stall.index].fate == Fate::kSkipped;
+    const std::string why =
+        stall.ground == Ground::kBlocked
+            ? cat("every thread was blocked, so ", entry, " could not happen")
+            : cat(entry, " did not happen within the patience of ", format_duration(scenario_.patience));
+    timeline_.steps.push_back({.kind = Step::Kind::kStall,
+                               .mark = "--",
+                               .at_us = stall.at_us,
+                               .what = why + (skipped ? "; skipped" : "; holds lifted"),
+                               .notes = list_waiters(record_, stall.waiters)});
+  }
+
+  void add_entry(const Entry& entry, const EntryRecord& what) {
+    constexpr std::array kMarks = {"...", "ok", "late", "skip", "lost"};
+    constexpr size_t kLongestEntry = 60;
+    Step step{.mark = kMarks[static_cast<size_t>(what.fate)], .entry = printable(shorten(entry.text, kLongestEntry))};
+    if (what.fate != Fate::kPending) step.at_us = what.at_us;
+    if (const auto* moment = std::get_if<Moment>(&entry.what)) {
+      describe_point(moment->point, moment->phase, step);
+    } else if (what.fate == Fate::kPending && what.detail.empty()) {
+      step.entry += "  its turn never came";
+    }
+    step.notes += indented(phrases_.text(what.detail), "");
+    timeline_.steps.push_back(std::move(step));
+  }
+
+  void add_unordered(PointId id) {
+    const Point& point = scenario_.points[id];
+    const PointRecord& seen = record_.points[id];
+    Step step{.mark = seen.matched ? "ok" : point.optional ? "skip" : "...", .entry = printable(point.name)};
+    if (seen.matched) step.at_us = seen.at_us;
+    describe_point(id, Phase::kDone, step);
+    timeline_.steps.push_back(std::move(step));
+  }
+
+  void add_fault(const FaultRecord& one) {
+    const Agent& agent = scenario_.agents[one.agent];
+    const Fault& fault = agent.faults[one.fault];
+    // A hold that is a point is among the entries already.
+    const bool is_told = std::ranges::count(scenario_.points, fault.name, &Point::name) > 0;
+    if (one.fired ? is_told : record_.unforced) return;
+    Step step{.kind = Step::Kind::kFault, .mark = one.fired ? "ok" : "..."};
+    step.what = printable(cat(fault.key, fault.name.empty() ? "" : " ", fault.name, " in ", agent.name, " (",
+                              file_.path, ":", fault.place.line, one.fired ? ") fired" : ") never fired: ", one.why));
+    if (one.fired) {
+      const auto its = std::ranges::find_if(
+          record_.points, [&one](const PointRecord& point) { return point.matched && point.operation.pid == one.pid; });
+      step.lane = lane_named(its != record_.points.end() ? process_of(its->operation) : printable(agent.name));
+      step.at_us = one.at_us;
+    }
+    timeline_.steps.push_back(std::move(step));
+  }
+
+  void describe_point(PointId id, Phase phase, Step& step) {
+    const Point& point = scenario_.points[id];
+    const PointRecord& seen = record_.points[id];
+    const bool is_first = told_.insert(id).second;
+    if (!seen.matched) {
+      step.what = is_first ? "never matched " + printable(point.selector) : "never matched";
+      if (is_first) step.notes = why_not(point, seen);
+      return;
+    }
+    Sighting operation = seen.operation;
+    if (phase < Phase::kDone) operation.result.clear();
+    step.lane = lane_named(process_of(operation));
+    step.what = phrases_.operation(operation);
+    if (!is_first) return;
+    int64_t held_us = 0;
+    for (const Span& hold : seen.holds) {
+      held_us += hold.to_us - hold.from_us;
+      timeline_.lanes[*step.lane].holds.push_back(hold);
+    }
+    if (held_us >= kNoticeableHoldUs) step.what += cat("  (held ", format_duration(Duration(held_us)), ")");
+    if (point.inject && !seen.injected) {
+      step.mark = "...";
+      step.notes = point.inject->most_bytes && !operation.result.empty()
+                       ? "\"short\" cut nothing: the call asked for no more than that\n"
+                       : "its \"inject\" never took effect\n";
+    }
+  }
+
+  /// With its id, if another point took a process that looks the same.
+  [[nodiscard]] std::string process_of(const Sighting& operation) const {
+    const bool has_twin = std::ranges::any_of(record_.points, [&](const PointRecord& other) {
+      return other.matched && other.operation.pid != operation.pid &&
+             phrases_.process(other.operation.process, other.operation.thread) ==
+                 phrases_.process(operation.process, operation.thread);
+    });
+    return phrases_.process(operation.process, operation.thread) + (has_twin ? cat(" (pid ", operation.pid, ")") : "");
+  }
+
+  [[nodiscard]] std::string why_not(const Point& point, const PointRecord& seen) const {
+    std::string text = indented(phrases_.text(seen.detail), "");
+    if (seen.fitting > 0) text += cat(counted(seen.fitting, "operation"), " fitted, and nth is ", point.nth, "\n");
+    if (point.result && !seen.operation.result.empty()) {
+      text += cat("the last that fitted had another result: ", seen.operation.result, "\n");
+    }
+    for (const std::optional<PointId>& other : {point.same_as, point.other_than}) {
+      if (other && !record_.points[*other].matched) text += cat("it depends on ", scenario_.points[*other].name, "\n");
+    }
+    std::vector<Strings> closest;
+    for (const Sighting& near : seen.closest) {
+      closest.push_back(
+          {closest.empty() ? "closest:" : "", phrases_.process(near.process, near.thread), phrases_.operation(near)});
+    }
+    if (closest.empty() && point.is_system_call())
+      closest.push_back({"nothing like it was seen; \"miscue trace\" lists every operation"});
+    return text + table(closest, "");
+  }
+
+  const ScenarioFile& file_;
+  const Scenario& scenario_;
+  const RunRecord& record_;
+  Phrases phrases_;
+  Timeline timeline_;
+  std::set<PointId> told_;
+};
+
+}  // namespace
+
+Timeline timeline_of(const ScenarioFile& file, const RunRecord& record) { return Chronicler(file, record).write(); }
+
+std::string list_waiters(const RunRecord& record, const std::vector<Waiter>& waiters) {
+  constexpr size_t kMostRows = 12;
+  const Phrases phrases(record);
+  // A runtime's pool of idle threads is one line.
+  std::vector<std::pair<Strings, size_t>> kinds;
+  for (const Waiter& waiter : waiters) {
+    const Strings kind = {phrases.process(waiter.process) + (waiter.thread.empty() ? "" : " [threads]"),
+                          printable(phrases.text(waiter.waits_in))};
+    const auto known = std::ranges::find(kinds, kind, &std::pair<Strings, size_t>::first);
+    ++(known == kinds.end() ? kinds.emplace_back(kind, 0) : *known).second;
+  }
+  std::vector<Strings> rows;
+  for (const auto& [kind, count] : kinds) {
+    if (rows.size() < kMostRows) rows.push_back({kind[0], count > 1 ? cat(kind[1], " (", count, ")") : kind[1]});
+  }
+  if (kinds.size() > kMostRows) rows.push_back({cat("and ", kinds.size() - kMostRows, " more")});
+  return table(rows, "  ");
+}
+
+}  // namespace miscue

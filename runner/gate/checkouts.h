@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "fixture/base/posix.h"
+#include "runner/batch/errand.h"
+
+namespace miscue {
+
+/// Temporary worktrees of one git repository. The user's own tree, index and stash are only ever read.
+///
+/// A janitor process removes the worktrees once this object is gone, so that even SIGKILL leaves none.
+class Checkouts {
+ public:
+  /// Of the repository that has this folder in it. Throws if there is none.
+  explicit Checkouts(const std::string& folder);
+  Checkouts(const Checkouts&) = delete;
+  Checkouts& operator=(const Checkouts&) = delete;
+  ~Checkouts();
+
+  /// The commit that a name stands for. Throws, and says what to fetch, if there is none.
+  [[nodiscard]] std::string commit(const std::string& name) const;
+
+  /// Where a path of the user's tree is within any tree. Nothing if it is outside.
+  [[nodiscard]] std::optional<std::filesystem::path> within(const std::string& path) const;
+
+  /// A new worktree of this commit or, with none, of the working tree as it is now, without what git ignores.
+  std::filesystem::path make(const std::string& commit);
+
+  /// Copies a file or a folder from the working tree, in place of what the worktree has there.
+  void carry(const std::filesystem::path& path, const std::filesystem::path& tree) const;
+
+  /// Returns what git has against the patch, or nothing.
+  static std::string apply(const std::string& patch, const std::filesystem::path& tree);
+
+ private:
+  void hire_janitor(const std::string& git_folder);
+
+  std::filesystem::path root_;
+  std::filesystem::path scratch_;
+  size_t made_ = 0;
+  pid_t janitor_ = 0;
+  /// The janitor sets to work when this closes.
+  Fd leash_;
+};
+
+}  // namespace miscue

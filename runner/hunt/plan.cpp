@@ -1,0 +1,122 @@
+#include "runner/hunt/plan.h"
+
+#include <algorithm>
+
+namespace miscue {
+namespace {
+
+std::string verb_for(const Description& selector) {
+  if (selector.family == Family::kOther) return "passes";
+  if (selector.mode == OpenMode::kCreate) return "creates";
+  // In the order of the families.
+  constexpr std::array kVerbs = {"opens",           "checks",  "reads", "writes",  "closes",  "lists",    "renames",
+                                 "links",           "removes", "makes", "removes", "empties", "chmods",   "syncs",
+                                 "locks",           "unlocks", "binds", "listens", "accepts", "connects", "spawns",
+                                 "starts a thread", "runs",    "exits", "waits",   "signals", "sleeps"};
+  static_assert(kVerbs.size() == static_cast<size_t>(Family::kOther));
+  return kVerbs[static_cast<size_t>(selector.family)];
+}
+
+std::string object_of(const Description& selector) {
+  if (!selector.path.empty()) return selector.path;
+  if (selector.port != Sighting::kNone) return cat("port ", selector.port);
+  if (!selector.data.empty()) return quote(selector.data);
+  return selector.fd != Sighting::kNone ? cat("fd ", selector.fd) : "";
+}
+
+std::string doing(const Party& party) {
+  const std::string object = object_of(party.selector);
+  return cat(party.who, " ", verb_for(party.selector), object.empty() ? "" : " ", object);
+}
+
+/// The first few runs of letters and digits, without endings such as ".py".
+std::string identifier(std::string_view text, size_t most) {
+  Strings parts = {""};
+  for (const unsigned char letter : text) {
+    if (std::isalnum(letter) == 0) {
+      parts.emplace_back();
+    } else {
+      parts.back() += static_cast<char>(std::tolower(letter));
+    }
+  }
+  std::erase_if(parts, [](const std::string& part) { return contains("  sh py js mjs cjs ts rb ", " " + part + " "); });
+  parts.resize(std::min(parts.size(), most));
+  return join(parts, "_");
+}
+
+std::string name_for(const Party& party, const std::string& verb) {
+  const Description& selector = party.selector;
+  Strings parts = {identifier(party.who, 2), identifier(verb, 3)};
+  if (verb != "starts")
+    parts.push_back(identifier(selector.path.empty() ? selector.data : base_name(selector.path), 2));
+  std::erase(parts, "");
+  return join(parts, "_");
+}
+
+}  // namespace
+
+Score::Score(const Plan& plan, Strings taken) : taken_(std::move(taken)) {
+  const auto point = [this](const Party& party) { return add(party, name_for(party, verb_for(party.selector))); };
+  for (const Twist& twist : plan) {
+    const std::string held = add(twist.held, name_for(twist.held, verb_for(twist.held.selector)), twist.inject);
+    if (!twist.has_list()) continue;
+    const std::string start =
+        twist.other_starts ? add(*twist.other_starts, name_for(*twist.other_starts, "starts")) : "";
+    // Nothing ever comes to this point, so the runner gives up on it.
+    const std::string other = twist.until ? point(*twist.until) : unused("nothing_else_moves");
+    if (!twist.until) points_.push_back(other + ": {optional: true}");
+    // In the order of the forms.
+    Strings entries = std::array<Strings, 5>{{{held + ".reached", start, other, held},
+                                              {held + ".reached", start, other, held, other + ".returned"},
+                                              {held + ".reached", start, other + ".reached", held, other},
+                                              {held, start, other, held + ".returned"},
+                                              {other, held}}}[static_cast<size_t>(twist.form)];
+    std::erase(entries, "");
+    for (std::string& entry : entries) {
+      if (identifier(entry, SIZE_MAX) != replace_all(entry, ".", "_")) entry = quote(entry);
+    }
+    lists_.push_back(cat("[", join(entries, ", "), "]"));
+  }
+}
+
+std::string Score::unused(const std::string& name) {
+  std::string free = name;
+  for (int number = 2; std::ranges::count(taken_, free) > 0; ++number) free = cat(name, "_", number);
+  return taken_.emplace_back(free);
+}
+
+// Every point is optional: nothing tells which of them a fix will remove, and a run in which none matches is missed.
+std::string Score::add(const Party& party, const std::string& name, const std::string& inject) {
+  const auto known = std::ranges::find(names_, party.selector, &std::pair<Description, std::string>::first);
+  if (known != names_.end()) return known->second;
+  const bool is_named = party.selector.family == Family::kOther;
+  const std::string own = is_named ? party.selector.data : unused(name);
+  Strings filters = {party.selector.filters(), inject.empty() ? "" : "inject: " + inject, "optional: true"};
+  std::erase(filters, "");
+  points_.push_back(cat(is_named ? quote(own) : own, ": {", join(filters, ", "), "}"));
+  return names_.emplace_back(party.selector, own).second;
+}
+
+const std::string& Score::name_of(const Party& party) const {
+  return std::ranges::find(names_, party.selector, &std::pair<Description, std::string>::first)->second;
+}
+
+std::string tell_story(const Plan& plan) {
+  Strings clauses;
+  for (const Twist& twist : plan) {
+    const bool is_on_return = twist.form == Twist::Form::kOnReturn;
+    if (!twist.inject.empty()) {
+      clauses.push_back(twist.until ? cat(twist.until->who, " gets what ", twist.held.who, " writes in two pieces")
+                                    : cat(doing(twist.held), " and gets ", twist.inject));
+    } else if (!twist.until) {
+      clauses.push_back(cat("there is a long pause ", is_on_return ? "after " : "before ", doing(twist.held)));
+    } else if (twist.form == Twist::Form::kRightBefore) {
+      clauses.push_back(cat(doing(twist.held), " just before ", doing(*twist.until)));
+    } else if (twist.form != Twist::Form::kPinned) {
+      clauses.push_back(cat(doing(*twist.until), is_on_return ? " right after " : " before ", doing(twist.held)));
+    }
+  }
+  return printable(join(clauses, ", and "));
+}
+
+}  // namespace miscue

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runner/hunt/lab.h"
+#include "runner/hunt/study.h"
+#include "runner/hunt/symptom.h"
+
+namespace miscue {
+
+/// All that is known of the command when nothing is done to it.
+struct Baseline {
+  Vocabulary vocabulary;
+  Norm norm;
+  /// The last run that was observed.
+  std::shared_ptr<const Study> run;
+
+  /// For a trial of this plan. A hang that can be proved ends it at once.
+  [[nodiscard]] Setting setting_for(const Plan& plan) const;
+};
+
+/// What became of a plan under which the command failed.
+struct Finding {
+  enum class Kind : uint8_t {
+    /// It was forced, and showed its symptom, in every one of `kConfirmations` runs.
+    kRace,
+    /// The hold only outlasted a time-out of the command's own.
+    kTimeOut,
+    /// No order was found that fails every time.
+    kUnconfirmed,
+    /// The twist made something happen that never really does.
+    kImpossible,
+  };
+  static constexpr size_t kConfirmations = 20;
+
+  Kind kind;
+  Plan plan;
+  Symptom symptom;
+  /// For a race: the scenario, and one of the runs that confirmed it.
+  std::string scenario;
+  std::optional<Trial> example;
+};
+
+/// Turns long holds into orders, drops what is not needed, loosens the selectors, and confirms the result. After the
+/// deadline it starts no new attempt.
+Finding refine(Lab& lab, const Baseline& baseline, const Plan& plan, const Trial& failure, Clock::time_point deadline);
+
+}  // namespace miscue

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/verdict/verdict.h"
+
+namespace miscue {
+
+/// How one kind of failure looks, so that it is told from others and can be written as `bug.shows`.
+class Symptom {
+ public:
+  /// `usual` is what runs that pass print.
+  Symptom(const RunRecord& failed, const std::string& usual);
+
+  /// Whether a run that failed shows the most telling of the signs.
+  [[nodiscard]] bool is_in(const RunRecord& failed) const;
+
+  /// Drops the signs that another run of the same failure lacks, such as times. Returns false if it ended in another
+  /// way.
+  bool narrow(const RunRecord& failed);
+
+  [[nodiscard]] bool is_hang() const { return is_hang_; }
+
+  /// In YAML's braces. Empty if nothing but the scenario's own checks tells the failure from a pass.
+  [[nodiscard]] std::string checks() const;
+
+ private:
+  struct Sign {
+    std::string stream;
+    std::string text;
+    int weight;
+
+    [[nodiscard]] bool is_in(const RunRecord& run) const;
+  };
+
+  [[nodiscard]] bool ends_like(const RunRecord& run) const;
+
+  bool is_hang_;
+  int exit_;
+  /// The most telling first.
+  std::vector<Sign> signs_;
+};
+
+}  // namespace miscue
