@@ -77,6 +77,20 @@ TEST(Docs, LinkOnlyToFilesThatExist) {
   }
 }
 
+using Schema = Sandbox;
+
+TEST_F(Schema, HasTheParsersKeysAndWordsAndTakesEveryScenario) {
+  int count = 0;
+  for (const fs::path& page : all_pages()) {
+    for (const Block& block : blocks_in(page)) {
+      if (block.language == "yaml") write(cat(page.stem().string(), "-", ++count, ".yaml"), block.text());
+    }
+  }
+  EXPECT_TRUE(ended(sh(R"(miscue check "$SOURCE/tests/docs/every-map.yaml" &&
+    node "$SOURCE/tests/docs/schema.js" *.yaml "$SOURCE"/{scenarios,examples/*,tests/docs}/*.yaml)"),
+                    0, {"the same keys and words"}));
+}
+
 class Walkthrough : public Sandbox, public ::testing::WithParamInterface<std::string> {
  protected:
   /// Runs the block's commands, and looks for each of its other lines, in order, in what they print.
@@ -95,7 +109,9 @@ class Walkthrough : public Sandbox, public ::testing::WithParamInterface<std::st
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough, ::testing::Values("tutorial", "agents", "dialects", "daemons", "servers"));
+INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough,
+                         ::testing::Values("tutorial", "agents", "dialects", "daemons", "servers", "functions",
+                                           "links"));
 
 TEST_P(Walkthrough, PrintsWhatThePageShows) {
   int followed = 0;
