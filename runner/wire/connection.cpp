@@ -29,8 +29,8 @@ bool Connection::open(Waits& waits) {
   using enum Mishap::Kind;
   if (ticket_ && !ticket_->may_go) return false;
   if (!is_connected_) {
-    const std::optional<Mishap> mishap = ticket_ ? ticket_->mishap : std::nullopt;
-    if (mishap && mishap->kind != kCut) {
+    const Mishap* mishap = ticket_ && ticket_->mishap ? &*ticket_->mishap : nullptr;
+    if (mishap != nullptr && mishap->kind != kCut) {
       end(mishap->kind == kReset ? Flow::Ending::kReset : Flow::Ending::kClose);
       ticket_->on_mishap();
       ticket_->on_done();
@@ -47,7 +47,7 @@ bool Connection::open(Waits& waits) {
     }
     is_connected_ = progress == End::Progress::kDone;
     if (ticket_) ticket_->is_waiting = [this] { return !is_connected_; };
-    if (is_connected_ && mishap) down_.cut_after(mishap->bytes, ticket_->on_mishap);
+    if (is_connected_ && mishap != nullptr) down_.cut_after(mishap->bytes, ticket_->on_mishap);
     if (is_connected_ && ticket_) ticket_->on_done();
   }
   if (ticket_ && ticket_->may_leave) ticket_.reset();

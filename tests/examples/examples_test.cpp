@@ -11,6 +11,10 @@ constexpr int kRuns = 3;
 
 class Example : public Sandbox, public ::testing::WithParamInterface<std::string> {
  protected:
+  void SetUp() override {
+    if (GetParam() == "click-after-drag" && !has_chromium()) GTEST_SKIP() << "there is no chromium";
+  }
+
   [[nodiscard]] Json summary_of(const std::string& variant) const {
     const Outcome outcome = sh(cat("VARIANT=", variant, R"( miscue run "$SOURCE/examples/)", GetParam(),
                                    R"(" --json --repeat )", kRuns, " -j ", kRuns));

@@ -65,6 +65,7 @@ TEST_F(Reports, AreAddedToTheJobSummaryAsText) {
 }
 
 TEST_F(Reports, StayTextInChromium) {
+  if (!has_chromium()) GTEST_SKIP() << "there is no chromium";
   sh("miscue run a*.yaml --out ev; miscue report ev --html page.html");
   EXPECT_EQ(in_chromium("[page.title, page.querySelectorAll('script, img, [src], [href]').length, "
                         "page.body.textContent.includes('</script><script>document.title')]"),
@@ -72,6 +73,7 @@ TEST_F(Reports, StayTextInChromium) {
 }
 
 TEST_F(Reports, ShowBeforeAndAfterSideBySideInChromium) {
+  if (!has_chromium()) GTEST_SKIP() << "there is no chromium";
   sh("miscue gate \"$SOURCE/examples/git-config-lock\" --before-env VARIANT=buggy --after-env VARIANT=fixed --out ev;"
      "miscue report ev --html page.html");
   EXPECT_EQ(

@@ -43,6 +43,9 @@ class Sandbox : public ::testing::Test {
   /// Writes `race.yaml` and runs it.
   [[nodiscard]] Outcome run(const std::string& yaml, const std::string& flags = "") const;
 
+  /// Ubuntu has no package of it that a test can use.
+  [[nodiscard]] bool has_chromium() const { return sh("type chromium").status == 0; }
+
  private:
   std::string root_;
   std::string work_;
