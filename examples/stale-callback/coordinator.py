@@ -2,19 +2,22 @@
 
 import json
 import os
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 checkpoints: dict[str, dict[str, Any]] = {}
+lock = threading.Lock()
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         new = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        old = checkpoints.get(new["task"], {"step": -1})
-        # The bug: the callback that came last is taken to be the latest.
-        if new["step"] > old["step"] or os.environ.get("VARIANT") != "fixed":
-            checkpoints[new["task"]] = new
+        with lock:
+            old = checkpoints.get(new["task"], {"step": -1})
+            # The bug: the callback that came last is taken to be the latest.
+            if new["step"] > old["step"] or os.environ.get("VARIANT") != "fixed":
+                checkpoints[new["task"]] = new
         self.do_GET()
 
     def do_GET(self) -> None:
@@ -24,6 +27,6 @@ class Handler(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    server = HTTPServer(("127.0.0.1", int(os.environ["COORDINATOR_SERVER_PORT"])), Handler)
+    server = ThreadingHTTPServer(("127.0.0.1", int(os.environ["COORDINATOR_SERVER_PORT"])), Handler)
     print("listening", flush=True)
     server.serve_forever()

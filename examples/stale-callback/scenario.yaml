@@ -23,9 +23,9 @@ agents:
           - say: finished
 points:
   docs_started: {link: coordinator, json: {task: docs, state: started}}
-  docs_finished: {link: coordinator, json: {task: docs, state: finished}}
+  docs_finished: {link: coordinator, on: response, json: {docs.state: finished}}
   parser_started: {link: coordinator, json: {task: parser, state: started}}
-  parser_saved: {link: coordinator, json: {task: parser, state: partial}}
+  parser_saved: {link: coordinator, on: response, json: {parser.state: partial}}
 order: [docs_finished, docs_started, parser_saved, parser_started]
 expect:
   stdout: parser goes on from work/parser
