@@ -1,20 +1,26 @@
+# One run.
+add_library(miscue_keeper STATIC)
+miscue_add_unit(miscue_keeper trace order/*.cpp trace/*.cpp trace/code/*.cpp)
+miscue_add_unit(miscue_keeper keeper keeper/*.cpp wire/*.cpp)
+target_compile_definitions(miscue_keeper PUBLIC MISCUE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(miscue_keeper PUBLIC miscue_scenario
+  PRIVATE Boost::headers ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
+
+# miscue carries the agents' interpreter inside itself. It is apart so that the fuzzer need not build that.
+set(interpreter ${PROJECT_BINARY_DIR}/fixture/miscue_interpreter)
+add_library(miscue_carrier STATIC keeper/carrier/interpreter.cpp)
+target_link_libraries(miscue_carrier PRIVATE miscue_core)
+add_dependencies(miscue_carrier miscue_interpreter)
+set_source_files_properties(keeper/carrier/interpreter.cpp PROPERTIES
+  COMPILE_DEFINITIONS "MISCUE_INTERPRETER=\"${interpreter}\"" OBJECT_DEPENDS ${interpreter})
+
+# All that is built on whole runs.
 add_library(miscue_runner STATIC)
-miscue_add_unit(miscue_runner trace order/*.cpp trace/*.cpp trace/code/*.cpp)
-miscue_add_unit(miscue_runner keeper keeper/*.cpp wire/*.cpp)
 miscue_add_unit(miscue_runner report verdict/*.cpp evidence/*.cpp report/*.cpp)
 miscue_add_unit(miscue_runner hunt observe/*.cpp hunt/*.cpp)
 miscue_add_unit(miscue_runner batch batch/*.cpp gate/*.cpp)
 miscue_add_unit(miscue_runner record record/*.cpp torture/*.cpp session/*.cpp)
-
-# miscue carries the agents' interpreter inside itself.
-set(interpreter ${PROJECT_BINARY_DIR}/fixture/miscue_interpreter)
-add_dependencies(miscue_runner miscue_interpreter)
-set_source_files_properties(keeper/interpreter.cpp PROPERTIES
-  COMPILE_DEFINITIONS "MISCUE_INTERPRETER=\"${interpreter}\"" OBJECT_DEPENDS ${interpreter})
-
-target_compile_definitions(miscue_runner PUBLIC MISCUE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(miscue_runner PUBLIC miscue_scenario PRIVATE Boost::headers)
-target_link_libraries(miscue_runner PRIVATE ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
+target_link_libraries(miscue_runner PUBLIC miscue_keeper miscue_carrier Boost::headers)
 target_include_directories(miscue_runner SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIRS} ${RE2_INCLUDE_DIRS})
 set_source_files_properties(batch/log.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")
 target_compile_definitions(miscue_runner PRIVATE BOOST_PROCESS_USE_STD_FS BOOST_PROCESS_V2_USE_STD_FS)

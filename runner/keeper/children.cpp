@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "fixture/base/scope_exit.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {
@@ -97,14 +98,14 @@ void Children::drain() {
 void Children::reap(Poller& poller) {
   // A busy tracee always has more news, and output and deadlines need their turn too.
   constexpr int kMostAtOnce = 64;
-  for (int taken = 0; taken < kMostAtOnce; ++taken) {
-    int status = 0;
-    const pid_t id = waitpid(-1, &status, WNOHANG | __WALL);
-    if (id <= 0) return;
+  const ScopeExit on_error([this] { lookout_.abandon_round(); });
+  for (int taken = 0; taken < kMostAtOnce || !lookout_.is_between_rounds(); ++taken) {
+    const auto [id, status] = lookout_.next();
+    if (id == 0) return;
     if (tracer_ != nullptr) tracer_->handle(id, status);
     if (WIFSTOPPED(status)) continue;
     const auto entry =
-        std::ranges::find_if(entries_, [id](const Entry& e) { return e.child->pid == id && !e.child->exit; });
+        std::ranges::find_if(entries_, [id = id](const Entry& e) { return e.child->pid == id && !e.child->exit; });
     if (entry == entries_.end()) continue;
     entry->child->exit = exit_code(status);
     if (const std::string excuse = read_all(std::exchange(entry->excuse, {}).get()); !excuse.empty())

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runner/keeper/launch.h"
+#include "runner/keeper/lookout.h"
 #include "runner/keeper/poller.h"
 #include "runner/keeper/transcript.h"
 
@@ -74,6 +75,7 @@ class Children {
 
   const Workspace& workspace_;
   Tracer* tracer_;
+  Lookout lookout_;
   bool attached_;
   Fd no_input_;
   std::vector<Entry> entries_;

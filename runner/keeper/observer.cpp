@@ -81,6 +81,7 @@ void Observer::end(size_t index, const RawCall& call, int64_t result) {
   Observation::Op& op = observation_.ops[index];
   op.ended_us = static_cast<uint32_t>(now());
   op.value = static_cast<int32_t>(std::min<int64_t>(result, INT32_MAX));
+  op.takes_any = call.number == SYS_wait4 && static_cast<int32_t>(call.args[0]) <= 0;
   if (op.family == Family::kKill && result == 0 && call.number != SYS_pidfd_send_signal)
     op.value = std::abs(static_cast<int32_t>(call.args[0]));
 }

@@ -12,8 +12,8 @@ ServerPorts::ServerPorts(const Scenario& scenario) {
   for (const Agent& agent : scenario.agents) {
     if (!agent.is_server) continue;
     const uint16_t port = local_port(listeners_[agent.name] = listen_on_loopback(0));
-    variables_[variable_prefix(agent) + "_PORT"] = cat(port);
-    variables_[variable_prefix(agent) + "_URL"] = cat("http://127.0.0.1:", port);
+    variables_[variable_prefix(agent.name) + "_PORT"] = cat(port);
+    variables_[variable_prefix(agent.name) + "_URL"] = cat("http://127.0.0.1:", port);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "runner/keeper/system_points.h"
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 
 namespace miscue {
 namespace {
@@ -45,6 +46,13 @@ Interest SystemPoints::interest() const {
   return interest;
 }
 
+bool SystemPoints::is_looking() const {
+  // A point that asks for a result may be armed again.
+  return std::ranges::any_of(searches_, [this](const Search& search) {
+    return tally_.is_armed(search.point) || scenario_.points[search.point].result;
+  });
+}
+
 bool SystemPoints::needs_name_of(const Operation& open) const {
   return std::ranges::any_of(searches_, [&](const Search& search) {
     return tally_.is_armed(search.point) && search.selector.needs_name_of(open);
@@ -55,6 +63,7 @@ void SystemPoints::on_call(std::span<const Operation> meanings, const std::share
   const Actor& actor = meanings.front().actor();
   std::vector<PointId> fitting;
   std::vector<const Operation*> as;
+  const bool may_be_close = is_news(meanings.front());
   for (Search& search : searches_) {
     if (!tally_.is_armed(search.point)) continue;
     const auto fits = [&](const Operation& one) {
@@ -65,7 +74,7 @@ void SystemPoints::on_call(std::span<const Operation> meanings, const std::share
       fitting.push_back(search.point);
       as.push_back(&*match);
     }
-    if (!scenario_.points[search.point].every || tally_.count(search.point) == 0) {
+    if (may_be_close && (!scenario_.points[search.point].every || tally_.count(search.point) == 0)) {
       consider_as_close(search, match != meanings.end() ? *match : meanings.front());
     }
   }
@@ -89,6 +98,18 @@ void SystemPoints::on_call(std::span<const Operation> meanings, const std::share
   call->on_leaving = [this, arrival] { director_->leave(*arrival); };
   call->on_lost = [this, arrival] { director_->lose(*arrival); };
   director_->arrive(arrival);
+}
+
+bool SystemPoints::is_news(const Operation& operation) {
+  constexpr size_t kMostRemembered = 4096;
+  if (operation.given_paths().empty()) return true;
+  if (seen_.size() == kMostRemembered) seen_.clear();
+  const Actor& actor = operation.actor();
+  const bool writes = operation.opens_for(OpenMode::kWrite);
+  return seen_
+      .insert(boost::hash_value(
+          std::tie(operation.given_paths(), operation.raw().number, writes, actor.pid, actor.command)))
+      .second;
 }
 
 void SystemPoints::consider_as_close(Search& search, const Operation& operation) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "runner/keeper/director.h"
 #include "runner/order/tally.h"
 #include "runner/trace/selector.h"
@@ -16,6 +18,7 @@ class SystemPoints final : public CallListener {
   void report_to(Director& director) { director_ = &director; }
 
   [[nodiscard]] Interest interest() const override;
+  [[nodiscard]] bool is_looking() const override;
   void on_call(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) override;
   [[nodiscard]] bool needs_name_of(const Operation& open) const override;
 
@@ -34,6 +37,8 @@ class SystemPoints final : public CallListener {
     std::vector<Candidate> closest;
   };
 
+  /// Whether a path was given that this process has not lately made this call with.
+  bool is_news(const Operation& operation);
   void consider_as_close(Search& search, const Operation& operation) const;
 
   const Scenario& scenario_;
@@ -41,6 +46,7 @@ class SystemPoints final : public CallListener {
   Tally& tally_;
   Director* director_ = nullptr;
   std::vector<Search> searches_;
+  std::unordered_set<size_t> seen_;
 };
 
 }  // namespace miscue

@@ -24,15 +24,18 @@ bool reap(pid_t which) {
   bool any = false;
   int status = 0;
   for (pid_t id = 0; (id = waitpid(which, &status, WNOHANG | __WALL)) > 0; any = true) {
-    if (!WIFSTOPPED(status)) continue;
-    // A tracee must not get to do what it was stopped in front of, and even a killed one stops once more.
-    kill(id, SIGKILL);
-    ptrace(PTRACE_CONT, id, nullptr, 0);
+    if (WIFSTOPPED(status)) kill_stopped(id);
   }
   return any;
 }
 
 }  // namespace
+
+void kill_stopped(pid_t tracee) {
+  // It must not get to do what it was stopped in front of, and even a killed one stops once more.
+  kill(tracee, SIGKILL);
+  ptrace(PTRACE_CONT, tracee, nullptr, 0);
+}
 
 void adopt_orphans() {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("cannot adopt orphans");

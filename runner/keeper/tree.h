@@ -14,6 +14,9 @@ namespace miscue {
 /// Makes the orphans below this process its own children, so that none can leave the tree.
 void adopt_orphans();
 
+/// For a tracee whose stop `waitpid` has told of.
+void kill_stopped(pid_t tracee);
+
 /// Throws unless /proc lists our children, without which none of this is safe.
 void require_process_listing();
 

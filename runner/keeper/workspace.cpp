@@ -46,6 +46,19 @@ void open_up(const fs::path& folder) {
     open_up(entry->path());
 }
 
+/// An agent journals only what some check asks about, since the rest may be secret.
+void journal_for(const Checks& checks, Cargo& cargo) {
+  for (const CallsCheck& check : checks.calls) {
+    if (check.agent != cargo.name) continue;
+    cargo.reads_all_input = cargo.reads_all_input || check.when.input;
+    for (const VariableCheck& variable : check.when.env) cargo.journalled_variables.push_back(variable.name);
+  }
+  for (const ReceivedCheck& check : checks.received) {
+    if (check.agent != cargo.name) continue;
+    for (const VariableCheck& header : check.when.headers) cargo.journalled_headers.push_back(header.name);
+  }
+}
+
 }  // namespace
 
 Environment inherited_environment() {
@@ -115,17 +128,7 @@ void Workspace::build_agents(const Scenario& scenario, const std::string& file) 
     for (const char* name : {"MISCUE_DIR", "MISCUE_TMP", "MISCUE_BIN"}) cargo.run_variables[name] = program_.at(name);
     cargo.users_folders = users_folders();
     cargo.must_not_peek = std::ranges::any_of(scenario.points, could_match_a_peek);
-    for (const Checks* checks : scenario.all_checks()) {
-      for (const CallsCheck& check : checks->calls) {
-        if (check.agent != agent.name) continue;
-        cargo.reads_all_input = cargo.reads_all_input || check.when.input;
-        for (const VariableCheck& variable : check.when.env) cargo.journalled_variables.push_back(variable.name);
-      }
-      for (const ReceivedCheck& check : checks->received) {
-        if (check.agent != agent.name) continue;
-        for (const VariableCheck& header : check.when.headers) cargo.journalled_headers.push_back(header.name);
-      }
-    }
+    for (const Checks* checks : scenario.all_checks()) journal_for(*checks, cargo);
     build_agent(cat(root_, agent.is_server ? "/servers/" : "/bin/", agent.name), cargo);
   }
 }

@@ -1,12 +1,12 @@
 #include "runner/trace/filter.h"
 
+#include <fcntl.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <system_error>
+#include <vector>
 
 #include "runner/trace/shapes.h"
 
@@ -18,6 +18,31 @@ void check(int result) {
 }
 
 bool io_uring_could_hide(Family family) { return family < Family::kSpawn; }
+
+/// A call of this shape is of interest if any of these holds. A test with no index always does.
+std::vector<Shape::ArgTest> tests_for(const Shape& shape, const Interest& interest) {
+  if (interest.families.contains(shape.family)) return {{}};
+  std::vector<Shape::ArgTest> tests;
+  if (shape.family == Family::kOpen && interest.changing_opens) {
+    // creat has no flags, and those of openat2 lie in memory.
+    if (shape.flags == Shape::kNone || shape.number == SCMP_SYS(openat2)) return {{}};
+    for (const uint32_t flag : {O_WRONLY, O_RDWR, O_CREAT}) tests.push_back({shape.flags, flag, flag});
+  }
+  for (const auto& [family, fd] : interest.descriptors) {
+    if (family == shape.family && shape.fd != Shape::kNone)
+      tests.push_back({shape.fd, UINT32_MAX, static_cast<uint32_t>(fd)});
+  }
+  return tests;
+}
+
+void trace_if(void* filter, int number, std::initializer_list<Shape::ArgTest> tests) {
+  std::vector<scmp_arg_cmp> all;
+  for (const Shape::ArgTest& test : tests) {
+    if (test.index != Shape::kNone)
+      all.push_back({static_cast<uint8_t>(test.index), SCMP_CMP_MASKED_EQ, test.mask, test.value});
+  }
+  check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), number, all.size(), all.data()));
+}
 
 }  // namespace
 
@@ -32,24 +57,17 @@ Filter::Filter(const Interest& interest) : context_(seccomp_init(SCMP_ACT_ALLOW)
   std::set<int> numbers = interest.numbers;
   // A process with an alarm set is never provably blocked, and /proc does not show alarms.
   numbers.insert({SCMP_SYS(alarm), SCMP_SYS(setitimer)});
-  for (const int number : numbers) check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), number, 0, nullptr));
+  for (const int number : numbers) trace_if(filter, number, {});
 
-  if (interest.new_code && !numbers.contains(SCMP_SYS(mmap))) {
-    const std::array<scmp_arg_cmp, 2> of_a_file{
-        {{2, SCMP_CMP_MASKED_EQ, PROT_EXEC, PROT_EXEC}, {3, SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS, 0}}};
-    check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), SCMP_SYS(mmap), of_a_file.size(), of_a_file.data()));
-  }
+  if (interest.new_code && !numbers.contains(SCMP_SYS(mmap)))
+    trace_if(filter, SCMP_SYS(mmap), {{2, PROT_EXEC, PROT_EXEC}, {3, MAP_ANONYMOUS, 0}});
 
   bool sees_files = false;
   for (const Shape& shape : all_shapes()) {
     const bool named = numbers.contains(shape.number);
-    if (!named && !interest.families.contains(shape.family)) continue;
-    sees_files = sees_files || io_uring_could_hide(shape.family);
-    if (named) continue;
-    const scmp_arg_cmp test{static_cast<uint8_t>(shape.only.index), SCMP_CMP_MASKED_EQ, shape.only.mask,
-                            shape.only.value};
-    check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), shape.number, shape.only.index == Shape::kNone ? 0 : 1,
-                                 &test));
+    const std::vector<Shape::ArgTest> tests = named ? std::vector<Shape::ArgTest>() : tests_for(shape, interest);
+    sees_files = sees_files || ((named || !tests.empty()) && io_uring_could_hide(shape.family));
+    for (const Shape::ArgTest& test : tests) trace_if(filter, shape.number, {shape.only, test});
   }
   // Work sent through a ring makes no system call. Runtimes fall back to plain calls on a kernel without rings.
   if (sees_files && !numbers.contains(SCMP_SYS(io_uring_setup))) {

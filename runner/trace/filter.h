@@ -10,6 +10,10 @@ namespace miscue {
 /// The calls that the tracer needs to see.
 struct Interest {
   std::set<Family> families;
+  /// Families of which only the calls on one descriptor matter.
+  std::set<std::pair<Family, int>> descriptors;
+  /// Each `open` that writes or creates. Most opens do neither.
+  bool changing_opens = false;
   /// Named one by one, whatever their arguments.
   std::set<int> numbers;
   /// Each `mmap` of executable memory, which is how a library is loaded.

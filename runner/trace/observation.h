@@ -37,6 +37,8 @@ struct Observation {
     /// `kOther` is a named point.
     Family family = Family::kOther;
     OpenMode mode = OpenMode::kRead;
+    /// For a wait: it would have taken any child.
+    bool takes_any = false;
 
     [[nodiscard]] uint32_t done_us() const { return ended_us != 0 ? ended_us : began_us; }
   };

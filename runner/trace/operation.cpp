@@ -122,6 +122,15 @@ std::string Operation::anchored(const std::string& text, std::optional<int> fold
   return cat(from_cwd ? read_link(proc::path(actor_->thread, "cwd")) : file_behind(*folder), "/", text);
 }
 
+const Strings& Operation::given_paths() const {
+  if (given_paths_) return *given_paths_;
+  Strings& paths = given_paths_.emplace();
+  for (const Shape::PathArg& where : {shape_->path, shape_->second_path}) {
+    if (where.text != Shape::kNone) paths.push_back(read_string(actor_->thread, arg(where.text)));
+  }
+  return paths;
+}
+
 const Strings& Operation::raw_paths() const {
   if (raw_paths_) return *raw_paths_;
   Strings& paths = raw_paths_.emplace();
@@ -129,7 +138,7 @@ const Strings& Operation::raw_paths() const {
     if (where.text == Shape::kNone) continue;
     const auto folder =
         where.folder == Shape::kNone ? std::nullopt : std::optional(static_cast<int>(arg(where.folder)));
-    paths.push_back(anchored(read_string(actor_->thread, arg(where.text)), folder));
+    paths.push_back(anchored(given_paths()[paths.size()], folder));
   }
   if (shape_->has_address) paths.push_back(address().path);
   std::erase(paths, "");
@@ -158,7 +167,25 @@ std::string Operation::resolved(const std::string& raw, bool follow) const {
                      : fs::weakly_canonical(path.parent_path(), unreadable) / path.filename());
 }
 
+// The short way for the usual call, with one path whose last name is another and is no link.
+bool Operation::surely_lacks(const Glob& glob) const {
+  if (given_paths().size() != 1 || fd()) return false;
+  const std::string& given = given_paths().front();
+  const std::string_view name = base_name(given);
+  if (name.empty() || name == "." || name == ".." || glob.may_end_in(name)) return false;
+  if (!ends_in_link_) {
+    const int folder = shape_->path.folder == Shape::kNone ? AT_FDCWD : static_cast<int>(arg(shape_->path.folder));
+    const auto from_folder = [&] {
+      return proc::path(actor_->thread, folder == AT_FDCWD ? cat("cwd/", given) : cat("fd/", folder, "/", given));
+    };
+    ends_in_link_ =
+        follows_links() && !read_link(given.starts_with('/') ? as_seen_by(*actor_, given) : from_folder()).empty();
+  }
+  return !*ends_in_link_;
+}
+
 bool Operation::has_path(const Glob& glob) const {
+  if (surely_lacks(glob)) return false;
   if (std::ranges::any_of(paths(), [&glob](const std::string& path) { return glob.matches(path); })) return true;
   return std::ranges::any_of(raw_paths(), [&](const std::string& raw) {
     // Resolving asks about every component. Only a link at the very end can change the last one.

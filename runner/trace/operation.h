@@ -36,6 +36,8 @@ class Operation {
   [[nodiscard]] std::optional<uint16_t> port() const;
   [[nodiscard]] bool opens_for(OpenMode mode) const;
 
+  /// The paths among its arguments, as they were given.
+  [[nodiscard]] const Strings& given_paths() const;
   /// Absolute, as typed. Behind a descriptor: the file's name now, and the one that it was opened by.
   [[nodiscard]] const Strings& paths() const;
   [[nodiscard]] bool has_path(const Glob& glob) const;
@@ -62,6 +64,7 @@ class Operation {
   [[nodiscard]] std::string file_behind(int fd) const;
   [[nodiscard]] std::string anchored(const std::string& text, std::optional<int> folder) const;
   [[nodiscard]] const Strings& raw_paths() const;
+  [[nodiscard]] bool surely_lacks(const Glob& glob) const;
   [[nodiscard]] std::string resolved(const std::string& raw, bool follow) const;
 
   const Shape* shape_;
@@ -69,6 +72,8 @@ class Operation {
   const RawCall* call_;
   const Actor* actor_;
   const Descriptors* descriptors_;
+  mutable std::optional<Strings> given_paths_;
+  mutable std::optional<bool> ends_in_link_;
   mutable std::optional<Strings> raw_paths_;
   mutable std::optional<Strings> paths_;
   mutable std::optional<std::string> data_;

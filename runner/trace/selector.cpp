@@ -1,6 +1,7 @@
 #include "runner/trace/selector.h"
 
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -99,7 +100,17 @@ bool Selector::needs_name_of(const Operation& open) const {
 }
 
 void Selector::add_to(Interest& interest) const {
-  if (point_->family) interest.families.insert(*point_->family);
+  // The kernel sorts out what it can. What is easily mistaken for the point still comes, for a miss to show: the other
+  // standard output, and an open that writes for one that creates.
+  if (point_->family && point_->fd) {
+    interest.descriptors.emplace(*point_->family, *point_->fd);
+    if (point_->fd == STDOUT_FILENO || point_->fd == STDERR_FILENO)
+      interest.descriptors.insert({{*point_->family, STDOUT_FILENO}, {*point_->family, STDERR_FILENO}});
+  } else if (point_->family == Family::kOpen && point_->mode.value_or(OpenMode::kRead) != OpenMode::kRead) {
+    interest.changing_opens = true;
+  } else if (point_->family) {
+    interest.families.insert(*point_->family);
+  }
   if (number_ >= 0) interest.numbers.insert(number_);
   if (!takes_descriptor_) return;
   // The address is also how a connection to the keeper is told from the program's own.

@@ -142,6 +142,10 @@ void Tracer::on_filtered_call(Thread& thread) {
   const auto info = call_info(thread.id);
   if (!info || info->op != PTRACE_SYSCALL_INFO_SECCOMP) return proceed(thread);
   Process& process = *thread.process;
+  if (info->seccomp.nr == SYS_alarm) process.has_alarm = info->seccomp.args[0] != 0;
+  if (info->seccomp.nr == SYS_setitimer && info->seccomp.args[0] == ITIMER_REAL) process.has_alarm = true;
+  if (probes_ == nullptr && !listener_.is_looking()) return proceed(thread);
+
   const auto call = std::make_shared<Call>();
   call->raw_ = {thread.id, static_cast<int>(info->seccomp.nr)};
   std::ranges::copy(info->seccomp.args, call->raw_.args.begin());
@@ -150,9 +154,6 @@ void Tracer::on_filtered_call(Thread& thread) {
   call->inside_handler_ = !thread.interrupted.empty();
 
   const RawCall& raw = call->raw_;
-  if (raw.number == SYS_alarm) process.has_alarm = raw.args[0] != 0;
-  if (raw.number == SYS_setitimer && raw.args[0] == ITIMER_REAL) process.has_alarm = true;
-
   call->maps_code_ = probes_ != nullptr && raw.number == SYS_mmap && (raw.args[2] & PROT_EXEC) != 0;
 
   const Actor actor = thread.actor();

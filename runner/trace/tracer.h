@@ -20,6 +20,9 @@ class CallListener {
 
   [[nodiscard]] virtual Interest interest() const = 0;
 
+  /// Whether any call could still matter.
+  [[nodiscard]] virtual bool is_looking() const { return true; }
+
   /// A thread is stopped in front of a call with these meanings. To follow the call, set its callbacks.
   virtual void on_call(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) = 0;
 

@@ -26,32 +26,33 @@ Connection::Connection(Fd client, Route& route)
 }
 
 bool Connection::open(Waits& waits) {
-  using enum Mishap::Kind;
   if (ticket_ && !ticket_->may_go) return false;
-  if (!is_connected_) {
-    const Mishap* mishap = ticket_ && ticket_->mishap ? &*ticket_->mishap : nullptr;
-    if (mishap != nullptr && mishap->kind != kCut) {
-      end(mishap->kind == kReset ? Flow::Ending::kReset : Flow::Ending::kClose);
-      ticket_->on_mishap();
-      ticket_->on_done();
-      return false;
-    }
-    const End::Progress progress = server_.connect(route_.address);
-    if (progress == End::Progress::kUnderWay) waits.for_a_moment();
-    if (progress == End::Progress::kFailed) {
-      const LinkAddress& to = route_.address;
-      route_.junction.warn("server", cat("nothing listened at ", to.hosts.empty() ? to.path : cat("port ", to.port),
-                                         ", so a client was reset"));
-      end(Flow::Ending::kReset);
-      if (ticket_) std::exchange(ticket_, nullptr)->on_lost();
-    }
-    is_connected_ = progress == End::Progress::kDone;
-    if (ticket_) ticket_->is_waiting = [this] { return !is_connected_; };
-    if (is_connected_ && mishap != nullptr) down_.cut_after(mishap->bytes, ticket_->on_mishap);
-    if (is_connected_ && ticket_) ticket_->on_done();
+  if (ticket_ && ticket_->mishap && ticket_->mishap->kind != Mishap::Kind::kCut) {
+    end(ticket_->mishap->kind == Mishap::Kind::kReset ? Flow::Ending::kReset : Flow::Ending::kClose);
+    ticket_->on_mishap();
+    ticket_->on_done();
+    return false;
   }
+  if (!is_connected_) connect(waits);
   if (ticket_ && ticket_->may_leave) ticket_.reset();
   return is_connected_ && !ticket_;
+}
+
+void Connection::connect(Waits& waits) {
+  const End::Progress progress = server_.connect(route_.address);
+  if (progress == End::Progress::kUnderWay) waits.for_a_moment();
+  if (progress == End::Progress::kFailed) {
+    const LinkAddress& to = route_.address;
+    route_.junction.warn("server", cat("nothing listened at ", to.hosts.empty() ? to.path : cat("port ", to.port),
+                                       ", so a client was reset"));
+    end(Flow::Ending::kReset);
+    if (ticket_) std::exchange(ticket_, nullptr)->on_lost();
+  }
+  is_connected_ = progress == End::Progress::kDone;
+  if (!ticket_) return;
+  ticket_->is_waiting = [this] { return !is_connected_; };
+  if (is_connected_ && ticket_->mishap) down_.cut_after(ticket_->mishap->bytes, ticket_->on_mishap);
+  if (is_connected_) ticket_->on_done();
 }
 
 bool Connection::turn(Waits& waits) {

@@ -15,6 +15,7 @@ class Connection {
  private:
   /// Returns whether bytes may flow yet.
   bool open(Waits& waits);
+  void connect(Waits& waits);
   void end(Flow::Ending ending);
 
   Route& route_;

@@ -183,6 +183,37 @@ order: [here, first_write]
                     0, {R"(write fd 1 "hello\n" = 2)"}));
 }
 
+TEST_F(Points, TheKernelLetsCallsOnOtherDescriptorsAndPlainOpensPassWithoutAStop) {
+  // Each stop is a context switch.
+  write("busy.py", R"(import os, resource
+null = os.open("/dev/null", os.O_WRONLY)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+for _ in range(2000): os.write(null, b"x"); os.close(os.open("/dev/null", os.O_RDONLY))
+print("few" if resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw - before < 2000 else "many")
+os.open("made", os.O_RDONLY | os.O_CREAT)
+)");
+  EXPECT_TRUE(ended(run(R"(
+run: python3 busy.py
+points: {prints: {call: write, fd: 1}, makes: {call: open, mode: create, path: made}}
+expect: {stdout: few}
+)"),
+                    0));
+}
+
+TEST_F(Points, AMissStillShowsTheOtherStandardOutput) {
+  EXPECT_TRUE(ended(run("{run: ls /nowhere || true, points: {x: {call: write, fd: 1}}}"), 3, {"closest:", "ls: "}));
+}
+
+TEST_F(Points, BusyProcessesDoNotKeepAnOlderOneStopped) {
+  EXPECT_TRUE(ended(run(R"(
+run: |
+  (for i in $(seq 40); do (while :; do [ -e nothing ]; done) & done
+   for i in $(seq 50); do [ -e mine ]; done; [ -e last ]); true
+points: {x: {call: stat, path: last}}
+)"),
+                    0));
+}
+
 TEST_F(Points, ARestartedCallCountsOnce) {
   const std::string scenario = R"(
 cwd: ${MISCUE_TMP}
