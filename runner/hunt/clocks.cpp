@@ -49,6 +49,7 @@ void Clocks::begin(const Op& op) {
   if (op.value <= 0) return;
   if (op.family == Family::kSpawn || op.family == Family::kThread)
     start(op.value, op.family == Family::kSpawn ? op.value : op.pid, &own);
+  if (op.family == Family::kSpawn) children_[op.pid].push_back(op.value);
   if (op.family == Family::kWrite && op.channel != 0) {
     // No stream holds so many writes. Its reader is outside the run.
     constexpr size_t kMostUnread = 4096;
@@ -64,7 +65,7 @@ void Clocks::begin(const Op& op) {
 Clocks::Epoch Clocks::end(const Op& op) {
   Knowledge& own = of(op.thread, op.pid);
   if (op.value > 0 && op.family == Family::kRead && op.channel != 0) read(op, own);
-  if (op.value > 0 && op.family == Family::kWait && op.value != op.pid) reap(op.value, own);
+  if (op.value > 0 && op.family == Family::kWait && op.value != op.pid) reap(op, own);
   return own.own;
 }
 
@@ -79,13 +80,18 @@ void Clocks::read(const Op& op, Knowledge& reader) {
   if (writes.empty()) unread_.erase(op.channel);
 }
 
-void Clocks::reap(pid_t pid, Knowledge& waiter) {
-  const auto process = threads_of_.extract(pid);
+void Clocks::reap(const Op& wait, Knowledge& waiter) {
+  // A shell that waits for its latest command also takes whichever earlier one happens to have ended.
+  std::vector<pid_t>& children = children_[wait.pid];
+  const bool is_by_chance = wait.takes_any && !children.empty() && children.back() != wait.value;
+  std::erase(children, wait.value);
+  children_.erase(wait.value);
+  const auto process = threads_of_.extract(wait.value);
   if (!process) return;
   for (const pid_t thread : process.mapped()) {
     const auto gone = threads_.extract(thread);
     if (!gone) continue;
-    learn(waiter, gone.mapped());
+    if (!is_by_chance) learn(waiter, gone.mapped());
     if (free_.size() < kMostSlots) free_.push_back(gone.mapped().own);
   }
 }

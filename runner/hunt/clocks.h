@@ -51,10 +51,12 @@ class Clocks {
   void start(pid_t thread, pid_t pid, const Knowledge* parent);
   static void learn(Knowledge& learner, const Knowledge& from);
   void read(const Op& op, Knowledge& reader);
-  void reap(pid_t pid, Knowledge& waiter);
+  void reap(const Op& wait, Knowledge& waiter);
 
   std::unordered_map<pid_t, Knowledge> threads_;
   std::unordered_map<pid_t, std::vector<pid_t>> threads_of_;
+  /// Those that have not been waited for, the youngest last.
+  std::unordered_map<pid_t, std::vector<pid_t>> children_;
   std::unordered_map<uint32_t, std::deque<Write>> unread_;
   /// The last epoch of each slot that no thread has.
   std::vector<Epoch> free_;

@@ -5,6 +5,7 @@
 #include "fixture/scenario/yaml_writer.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/errand.h"
+#include "runner/batch/log.h"
 
 namespace miscue {
 namespace {
@@ -84,6 +85,7 @@ void Lab::run(const std::vector<std::pair<Plan, Setting>>& plans, bool observe,
             if (!record.error.empty() && plan.empty()) throw std::runtime_error(record.error);
             ++runs;
             progress.show(activity);
+            log::debug(cat(record.exit != 0 ? "failed: " : "passed: ", plan.empty() ? "as it is" : tell_story(plan)));
             if (!record.error.empty()) return;
             Trial trial{std::move(files[index]), std::make_shared<RunRecord>(std::move(record))};
             trial.verdict = judge(trial.file.scenario, *trial.record);

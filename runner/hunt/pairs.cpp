@@ -91,8 +91,8 @@ class PairFinder {
   Touches touches_;
   SharedThings shared_;
   Clocks clocks_;
-  std::unordered_map<uint64_t, std::vector<Access>> accesses_;
-  std::unordered_set<uint64_t> given_;
+  boost::unordered_flat_map<uint64_t, std::vector<Access>> accesses_;
+  boost::unordered_flat_set<uint64_t> given_;
   std::vector<Pair> pairs_;
 };
 

@@ -57,6 +57,7 @@ std::string name_for(const Party& party, const std::string& verb) {
 
 Score::Score(const Plan& plan, Strings taken) : taken_(std::move(taken)) {
   const auto point = [this](const Party& party) { return add(party, name_for(party, verb_for(party.selector))); };
+  Strings pins;
   for (const Twist& twist : plan) {
     const std::string held = add(twist.held, name_for(twist.held, verb_for(twist.held.selector)), twist.inject);
     if (!twist.has_list()) continue;
@@ -75,6 +76,13 @@ Score::Score(const Plan& plan, Strings taken) : taken_(std::move(taken)) {
     for (std::string& entry : entries) {
       if (identifier(entry, SIZE_MAX) != replace_all(entry, ".", "_")) entry = quote(entry);
     }
+    // Pins that follow on from one another are one list.
+    const bool is_pin = twist.form == Twist::Form::kPinned;
+    if (is_pin && !pins.empty() && pins.back() == entries.front()) {
+      entries.insert(entries.begin(), pins.begin(), pins.end() - 1);
+      lists_.pop_back();
+    }
+    pins = is_pin ? entries : Strings();
     lists_.push_back(cat("[", join(entries, ", "), "]"));
   }
 }

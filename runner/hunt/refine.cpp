@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/hunt/course.h"
 #include "runner/hunt/ideas.h"
 #include "runner/hunt/loosen.h"
 #include "runner/hunt/pairs.h"
@@ -57,7 +58,7 @@ class Refiner {
 
   /// Makes an order of each twist from this one on, by trying what each might be waiting for. Returns true on success.
   bool settle(const Lead& lead, size_t index) {
-    if (index == lead.plan.size()) return confirm(pinned(lead));
+    if (index == lead.plan.size()) return make_certain(lead);
     const Twist& twist = lead.plan[index];
     if (!twist.has_list()) return settle(lead, index + 1);
     const Study run(lead.trial.record, baseline_.vocabulary);
@@ -70,14 +71,7 @@ class Refiner {
 
     const Twist::Form plain_form = twist.form == Twist::Form::kOnReturn ? twist.form : Twist::Form::kAfter;
     std::vector<std::pair<Twist, OpIndex>> choices;
-    if (twist.until) {
-      const std::vector<OpIndex> fitting = run.find(twist.until->selector);
-      const size_t nth = twist.until->selector.nth;
-      const bool only_arrives = twist.form == Twist::Form::kRightBefore;
-      if (nth <= fitting.size() &&
-          (only_arrives ? !window->ends_in_waiting : std::ranges::count(window->others, fitting[nth - 1]) > 0))
-        choices.emplace_back(twist, fitting[nth - 1]);
-    }
+    if (const std::optional<OpIndex> awaited = awaited_in(run, twist, *window)) choices.emplace_back(twist, *awaited);
     for (const OpIndex suspect : window->suspects(run, baseline_.norm)) {
       choices.emplace_back(Twist{twist.held, plain_form, party_of(run, suspect)}, suspect);
     }
@@ -101,6 +95,17 @@ class Refiner {
     return false;
   }
 
+  /// The operation that the twist was written to wait for, if that came while it held.
+  static std::optional<OpIndex> awaited_in(const Study& run, const Twist& twist, const Window& window) {
+    if (!twist.until) return std::nullopt;
+    const std::vector<OpIndex> fitting = run.find(twist.until->selector);
+    const size_t nth = twist.until->selector.nth;
+    if (nth > fitting.size()) return std::nullopt;
+    const bool only_arrives = twist.form == Twist::Form::kRightBefore;
+    const bool came = only_arrives ? !window.ends_in_waiting : std::ranges::count(window.others, fitting[nth - 1]) > 0;
+    return came ? std::optional(fitting[nth - 1]) : std::nullopt;
+  }
+
   /// A write that blocks is not cut short by itself, so a program that then leaves out the rest has done nothing wrong.
   static bool drops_the_rest(const Study& run, OpIndex write) {
     const Op& cut = run.ops()[write];
@@ -118,10 +123,25 @@ class Refiner {
     return run.word(next.data).starts_with(run.word(cut.data).substr(cut.value, 8));
   }
 
+  /// A failure that needs one pin mostly needs more, which show only on a busy machine. So then its whole course is
+  /// kept.
+  bool make_certain(const Lead& lead) {
+    constexpr size_t kMostPins = 4;
+    const Plan course = course_of(Study(lead.trial.record, baseline_.vocabulary), baseline_.norm);
+    if (course.empty()) return confirm(pinned(lead, kMostPins));
+    const Lead with_pin = pinned(lead, 1);
+    const bool needs_pin = with_pin.plan.size() > lead.plan.size();
+    if (!needs_pin && confirm(lead)) return true;
+    Plan plan = lead.plan;
+    plan.insert(plan.end(), course.begin(), course.end());
+    const std::optional<Lead> whole = reproduce(plan);
+    return (whole && whole->trial.is_forced() && confirm(*whole)) ||
+           (needs_pin && confirm(pinned(with_pin, kMostPins - 1)));
+  }
+
   /// Timing may still decide some pairs that the failure depends on. So each pair of the run is turned round, the
   /// closest in time first, and kept as it was if that spares the command.
-  Lead pinned(Lead lead) {
-    constexpr size_t kMostPins = 4;
+  Lead pinned(Lead lead, size_t most_pins) {
     lab_.activity = "making a failure certain";
     const Clock::time_point end = Clock::now() + std::min<Clock::duration>((deadline_ - Clock::now()) / 6, 30s);
     const Study run(lead.trial.record, baseline_.vocabulary);
@@ -130,7 +150,7 @@ class Refiner {
       return Duration(run.ops()[pair.second].done_us() - run.ops()[pair.first].done_us());
     };
     std::ranges::stable_sort(pairs, {}, gap);
-    const size_t most = lead.plan.size() + kMostPins;
+    const size_t most = lead.plan.size() + most_pins;
     for (const Pair pair : pairs) {
       if (Clock::now() > end || lead.plan.size() == most) break;
       const Party first = party_of(run, pair.first);

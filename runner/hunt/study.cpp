@@ -17,8 +17,8 @@ Study::Study(std::shared_ptr<const RunRecord> record, const Vocabulary& vocabula
   // Programs do the same thing over and over, so the work is done once for each different operation.
   constexpr int kLargestTellingCount = 9;
   constexpr size_t kMostRemembered = 100'000;
-  std::unordered_map<uint64_t, Site> known;
-  std::unordered_map<Site, uint32_t> counts;
+  boost::unordered_flat_map<uint64_t, Site> known;
+  boost::unordered_flat_map<Site, uint32_t> counts;
   places_.reserve(ops().size());
   ordinals_.reserve(ops().size());
   for (const Op& op : ops()) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <memory>
 #include <unordered_map>
 #include <unordered_set>
@@ -77,8 +79,8 @@ class Norm {
     uint32_t now = 0;
   };
 
-  std::unordered_map<Site, Counts> counts_;
-  std::unordered_set<uint64_t> outcomes_;
+  boost::unordered_flat_map<Site, Counts> counts_;
+  boost::unordered_flat_set<uint64_t> outcomes_;
   size_t runs_ = 0;
 };
 

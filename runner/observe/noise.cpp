@@ -22,7 +22,8 @@ bool reads_own_script(const Sighting& seen, const std::string& path) {
 /// A search of PATH, or a walk down to one of the run's folders.
 bool is_search(const Sighting& seen, const std::string& path, const RunRecord& record) {
   const auto leads_to = [&path](const auto& folder) {
-    return path == "/" || (folder.first + "/").starts_with(path + "/");
+    const std::string& below = folder.first;
+    return path == "/" || (below.starts_with(path) && (below.size() == path.size() || below[path.size()] == '/'));
   };
   return seen.call == "stat" && (contains(path, "bin/") || std::ranges::any_of(record.folders, leads_to));
 }

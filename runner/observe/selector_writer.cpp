@@ -115,11 +115,16 @@ Strings SelectorWriter::lasting_command(std::string command) const {
 Description SelectorWriter::describe(const Op& op) const {
   const Strings& words = record_.observation.words;
   if (op.family == Family::kOther) return {.data = words[op.data]};
-  Description description{.family = op.family, .mode = op.mode, .process = lasting_command(words[op.process])};
+  const auto [command, is_new] = commands_.try_emplace(op.process);
+  if (is_new) command->second = lasting_command(words[op.process]);
+  Description description{.family = op.family, .mode = op.mode, .process = command->second};
   if (op.port != Sighting::kNone) {
     if (op.port != 0 && vocabulary_.lasts(cat(op.port))) description.port = op.port;
   } else if (op.path != 0) {
-    description.path = lasting_path(words[op.second_path != 0 ? op.second_path : op.path]);
+    const Observation::Word word = op.second_path != 0 ? op.second_path : op.path;
+    std::string& path = paths_[word];
+    if (path.empty()) path = lasting_path(words[word]);
+    description.path = path;
   } else {
     description.fd = op.fd;
   }

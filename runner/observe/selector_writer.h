@@ -52,6 +52,9 @@ class SelectorWriter {
   const Vocabulary& vocabulary_;
   std::string temporary_;
   std::string cwd_;
+  /// A long run has few commands and paths, each many times.
+  mutable std::unordered_map<Observation::Word, Strings> commands_;
+  mutable std::unordered_map<Observation::Word, std::string> paths_;
 };
 
 /// Asks of a run's operations whether they fit a description, as the keeper would.

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "runner/hunt/agenda.h"
+#include "runner/hunt/course.h"
 #include "runner/hunt/pairs.h"
 #include "runner/hunt/symptom.h"
 #include "runner/hunt/window.h"
@@ -30,7 +31,8 @@ class Story {
                         .channel = channel,
                         .began_us = now_us,
                         .ended_us = now_us + 5,
-                        .family = family});
+                        .family = family,
+                        .takes_any = family == kWait});
     return seen.ops.size() - 1;
   }
 
@@ -89,6 +91,19 @@ TEST(HuntPairs, LeaveOutWhatASpawnAWaitOrAPipeHasOrdered) {
   EXPECT_THAT(story.pairs(), IsEmpty());
 }
 
+TEST(HuntPairs, AreNotOrderedByAWaitThatWasForAnotherChild) {
+  Story story;
+  story.add(1, kSpawn, "", 2);
+  story.add(1, kSpawn, "", 3);
+  const OpIndex in_background = story.add(2, kMkdir, "/work/a");
+  story.add(3, kMkdir, "/work/b");
+  story.add(1, kWait, "", 2);
+  story.add(1, kWait, "", 3);
+  const OpIndex checks = story.add(1, kStat, "/work/a");
+  story.add(1, kStat, "/work/b");
+  EXPECT_THAT(story.pairs(), ElementsAre(std::pair(in_background, checks)));
+}
+
 TEST(HuntPairs, AreOrderedOnlyByTheBytesThatWereRead) {
   Story story;
   story.add(2, kWrite, "", 3, 77);
@@ -110,6 +125,16 @@ TEST(HuntPairs, StayRightAfterThousandsOfPrograms) {
   }
   const OpIndex checks = story.add(1, kStat, "/work/a");
   EXPECT_THAT(story.pairs(), ElementsAre(std::pair(stray, checks)));
+}
+
+TEST(HuntCourse, IsOneListOfTheTurnsUpToWhatWentWrong) {
+  Story story;
+  for (const Family family : {kOpen, kStat, kMkdir}) story.add(1, family, "/work/a");
+  story.add(2, kMkdir, "/work/a", -EEXIST);
+  story.add(1, kRmdir, "/work/a");
+  story.add(2, kUnlink, "/work/a");
+  EXPECT_THAT(Score(course_of(*story.study(), {}), {}).lists(),
+              ElementsAre("[worker_1_opens_a, worker_1_makes_a, worker_2_makes_a, worker_1_removes_a]"));
 }
 
 TEST(HuntNames, LeaveOutWhatChangesFromRunToRun) {
