@@ -19,7 +19,11 @@ spdlog::logger& logger() {
 
 }  // namespace
 
-void debug(std::string_view message) { logger().debug(message); }
+void debug(std::string_view message) {
+  // Making the logger would be a part of every short run.
+  if (std::getenv("SPDLOG_LEVEL") != nullptr) logger().debug(message);
+}
+
 void warn(std::string_view message) { logger().warn(message); }
 
 }  // namespace miscue::log

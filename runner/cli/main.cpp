@@ -20,11 +20,13 @@ constexpr size_t kMostAtOnce = 256;
 /// Declares each subcommand, and keeps the values of its options until it runs.
 class CommandLine {
  public:
-  CommandLine() {
+  /// Declaring them all takes a millisecond, which `run` is spared.
+  explicit CommandLine(std::string_view wanted) {
     app_.set_version_flag("--version", "miscue " MISCUE_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer("Exit status: 0 pass, 1 fail, 2 bad file or usage, 3 missed.");
     add_run();
+    if (wanted == "run") return;
     add_gate_and_report();
     add_hunt();
     add_check_and_build();
@@ -250,7 +252,7 @@ int dispatch(int argc, char** argv) {
   if (argc == 2 && argv[1] == std::string_view(kSpinCommand)) return spin();
   if (argc == 2 && argv[1] == std::string_view(kStandInCommand)) return stand_in();
   fill_standard_streams();
-  return CommandLine().perform(argc, argv);
+  return CommandLine(argc > 1 ? argv[1] : "").perform(argc, argv);
 }
 
 }  // namespace

@@ -32,6 +32,8 @@ Reporter::Reporter(ReportOptions options)
       style_{options_.verbose, is_smart_terminal(STDOUT_FILENO) && setting("NO_COLOR").empty()} {
   // A limit on the size of files is one more way for a disk to be full.
   std::signal(SIGXFSZ, SIG_IGN);
+  // A reader that has gone, such as head, must not cost the verdict and the files.
+  std::signal(SIGPIPE, SIG_IGN);
 }
 
 Reporter::Reporter(ReportOptions options, Dossier opening, const std::vector<Task>& tasks)

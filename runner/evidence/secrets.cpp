@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 namespace miscue {
 namespace {
@@ -42,9 +43,18 @@ void Secrets::add(const std::string& value) {
 }
 
 void Secrets::find_in_variable(const std::string& name, const std::string& value) {
-  static const RE2 secret_name(cat(kSecretName, "$"));
-  if (!RE2::PartialMatch(name, secret_name)) return;
-  for (const std::string_view line : split(value, '\n')) add(std::string(line));
+  variables_.emplace_back(name, value);
+}
+
+const Secrets::Values& Secrets::values() const {
+  for (const auto& [name, value] : std::exchange(variables_, {})) {
+    static const RE2 secret_name(cat(kSecretName, "$"));
+    if (!RE2::PartialMatch(name, secret_name)) continue;
+    for (const std::string_view line : split(value, '\n')) {
+      if (line.size() >= kShortestSecret) values_.emplace(line);
+    }
+  }
+  return values_;
 }
 
 void Secrets::find_in(const std::string& text) {
@@ -61,7 +71,7 @@ void Secrets::find_in(const std::string& text) {
 }
 
 std::string Secrets::mask(std::string text) const {
-  for (const std::string& value : values_) {
+  for (const std::string& value : values()) {
     text = replace_all(text, value, kStandIn);
     // What `shorten` has left of one.
     if (!contains(text, value.substr(0, kShortestSecret))) continue;
@@ -72,7 +82,7 @@ std::string Secrets::mask(std::string text) const {
 }
 
 bool Secrets::spans(std::string_view text, size_t offset) const {
-  return std::ranges::any_of(values_, [&](const std::string& value) {
+  return std::ranges::any_of(values(), [&](const std::string& value) {
     const size_t before = std::min(offset, value.size() - 1);
     return contains(text.substr(offset - before, before + value.size() - 1), value);
   });

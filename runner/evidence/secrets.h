@@ -27,9 +27,14 @@ class Secrets {
     }
   };
 
-  void add(const std::string& value);
+  using Values = std::set<std::string, LongestFirst>;
 
-  std::set<std::string, LongestFirst> values_;
+  void add(const std::string& value);
+  [[nodiscard]] const Values& values() const;
+
+  /// Looked at only when something is to be masked, which a run that passes has not.
+  mutable std::vector<std::pair<std::string, std::string>> variables_;
+  mutable Values values_;
 };
 
 }  // namespace miscue

@@ -62,7 +62,7 @@ Json play_for_test(const ScenarioFile& file) {
         return std::pair(size_t{0}, *std::exchange(request, std::nullopt));
       },
       .take =
-          [&](size_t /*job*/, RunRecord record) {
+          [&](size_t /*job*/, const RunRecord& record) {
             // The stand-in has done this already, unless the run was cut short. A fake may have made the folder again.
             if (const std::string state = record.folder("MISCUE_DIR"); !state.empty()) {
               end_outsiders(state);
