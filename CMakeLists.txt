@@ -8,6 +8,7 @@ endif()
 option(MISCUE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(MISCUE_UNITY "Compile several sources as one, which is faster from scratch" ON)
 option(MISCUE_WERROR "Treat warnings as errors" OFF)
+set(MISCUE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -40,7 +41,7 @@ find_library(LIBIBERTY iberty REQUIRED)
 # miscue starts itself once for each run, and loading shared libraries would take most of a short run's time.
 find_library(YAML_CPP_ARCHIVE libyaml-cpp.a)
 include(CMakeDependentOption)
-cmake_dependent_option(MISCUE_STATIC "Link miscue statically" ON YAML_CPP_ARCHIVE OFF)
+cmake_dependent_option(MISCUE_STATIC "Link miscue statically" ON "YAML_CPP_ARCHIVE;NOT MISCUE_SANITIZE" OFF)
 
 # miscue_add_unit(TARGET NAME GLOBS...): sources that are compiled as one file. Most of the compiler's time goes to the
 # libraries' templates, which a unit pays for once. So names in the unnamed namespaces of a unit must differ.

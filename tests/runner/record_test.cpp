@@ -102,8 +102,8 @@ TEST_F(Record, EndsWithTheProgramAndLeavesNothing) {
 }
 
 TEST_F(Record, PassesAllOnAndSaysWhatItCouldNotKeep) {
-  EXPECT_TRUE(ended(sh("seq 2000000 | miscue record -o call.yaml -- cat | tail -1; miscue check call.yaml"), 0,
-                    {"2000000\n", "its end is left out", "ok  call.yaml"}));
+  EXPECT_TRUE(ended(sh("seq -f %01000g 15000 | miscue record -o call.yaml -- cat | tail -1; miscue check call.yaml"), 0,
+                    {"015000\n", "its end is left out", "ok  call.yaml"}));
   EXPECT_TRUE(ended(sh(R"(miscue record -o call.yaml -- printf 'caf\351\n' >/dev/null; miscue check call.yaml)"), 0,
                     {"not UTF-8"}));
 }

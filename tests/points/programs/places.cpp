@@ -114,8 +114,10 @@ void lines() {
 void update() {
   static volatile int shared = 0;
   const auto add_one = [] {
-    const int seen = shared;  // READ
-    shared = seen + 1;        // WRITE
+    int seen = shared;  // READ
+    // Clang would make one instruction of the two lines.
+    asm volatile("" : "+r"(seen));
+    shared = seen + 1;  // WRITE
   };
   side_by_side(add_one, add_one);
   printf("shared %d\n", shared);

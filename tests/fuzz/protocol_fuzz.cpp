@@ -1,0 +1,57 @@
+#include <sys/socket.h>
+
+#include <array>
+
+#include "fixture/base/scope_exit.h"
+#include "fixture/base/sockets.h"
+#include "fixture/scenario/load.h"
+#include "runner/keeper/interpreter.h"
+#include "runner/keeper/named_points.h"
+#include "tests/fuzz/targets.h"
+
+// The scenario has no agents.
+void miscue::build_agent(const std::string& /*path*/, const Cargo& /*cargo*/) {
+  fuzz::require(false, "no agent is built");
+}
+
+namespace miscue::fuzz {
+
+// Three clients speak to the keeper's own parts. Each piece between "~" is a client's number and what it sends; a
+// client that sends nothing hangs up.
+void protocol(std::string_view bytes) {
+  static const Scenario scenario =
+      load_scenario("", "{run: x, points: {a: {}, b: {nth: 2}, c: {}}, order: [a.reached, b, a, c, a.returned]}")
+          .scenario;
+  const Request request{.base = "/", .folder = scratch("run")};
+  const ScopeExit clear_up([&request] { remove_folder(request.folder); });
+  Workspace workspace(scenario, request);
+  Tally tally(scenario.points);
+  Children children(workspace, nullptr, false);
+  Inspector inspector(scenario, workspace, children);
+  Stage stage{scenario, workspace, children, inspector, nullptr};
+  Director director(stage, Clock::now());
+  NamedPoints points(stage, {"a", "b", "c"}, tally, director);
+  director.begin();
+
+  std::array<Fd, 3> clients;
+  for (const std::string_view piece : split(bytes, '~')) {
+    if (piece.empty()) continue;
+    Fd& client = clients[static_cast<uint8_t>(piece[0]) % clients.size()];
+    if (!client) client = connect_to(workspace.state().keeper_socket());
+    send(client.get(), piece.data() + 1, piece.size() - 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (piece.size() == 1) client.close();
+    for (int turn = 0; turn < 3; ++turn) {
+      Poller poller;
+      points.watch(poller);
+      poller.hurry();
+      poller.wait();
+    }
+  }
+  RunRecord record;
+  director.conclude(record);
+  points.conclude(record);
+  for (PointId point = 0; point < scenario.points.size(); ++point)
+    require(!record.points[point].matched || tally.count(point) >= scenario.points[point].nth, "a match was counted");
+}
+
+}  // namespace miscue::fuzz
