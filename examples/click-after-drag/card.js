@@ -7,6 +7,7 @@ const card = /** @type {HTMLElement} */ (document.getElementById("card"));
 let hasMoved = false;
 let ignoresClicks = false;
 
+/** @param {PointerEvent} event */
 card.onpointerdown = (event) => {
   card.setPointerCapture(event.pointerId);
   hasMoved = false;
@@ -14,6 +15,7 @@ card.onpointerdown = (event) => {
   if (fixed) ignoresClicks = false;
 };
 
+/** @param {PointerEvent} event */
 card.onpointermove = (event) => {
   if (event.buttons === 0) return;
   hasMoved = true;

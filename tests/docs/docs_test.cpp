@@ -77,6 +77,27 @@ TEST(Docs, LinkOnlyToFilesThatExist) {
   }
 }
 
+TEST(Architecture, FoldersIncludeOnlyFromThoseBelowThemInTheTable) {
+  const std::string page = try_read_file(MISCUE_SOURCE_DIR "/docs/architecture.md").value();
+  const auto row_of = [&page](const std::string& path) {
+    return page.find(cat("\n| `", path.substr(0, path.find('/', path.find('/') + 1)), "` |"));
+  };
+  const std::regex include(R"(#include "((fixture|runner|tests)/[^"]+))");
+  int checked = 0;
+  for (const char* top : {"fixture", "runner"}) {
+    for (const fs::path& file : fs::recursive_directory_iterator(fs::path(MISCUE_SOURCE_DIR) / top)) {
+      if (file.extension() != ".cpp" && file.extension() != ".h") continue;
+      const std::string text = try_read_file(file).value();
+      for (std::sregex_iterator match(text.begin(), text.end(), include), end; match != end; ++match, ++checked) {
+        EXPECT_LE(row_of(file.lexically_relative(MISCUE_SOURCE_DIR)), row_of(match->str(1)))
+            << file << " " << match->str();
+        EXPECT_NE(row_of(match->str(1)), std::string::npos) << match->str();
+      }
+    }
+  }
+  EXPECT_GT(checked, 0);
+}
+
 using Schema = Sandbox;
 
 TEST_F(Schema, HasTheParsersKeysAndWordsAndTakesEveryScenario) {
