@@ -1,4 +1,4 @@
-"""Prints each example's natural and forced failure rates as a table, and checks that no forced run differs or leaves anything.
+"""Prints each example's natural and forced failure rates, and checks that no forced run differs or leaves anything.
 
     python3 tests/bench/rates.py [--runs N] [EXAMPLE...]
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PR_SET_CHILD_SUBREAPER = 36
 LOAD = 4
+UNFORCED_RUNS = 50
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def measure(example: Path, setting: Setting, runs: int, account: Account) -> int
     hangs = setting.variant == "buggy" and "timed_out: true" in (example / "scenario.yaml").read_text()
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as out:
         command = [str(ROOT / "build/bin/miscue"), "run", str(example), "--repeat", str(runs), "--out", out,
-                   "-j", "25" if hangs else "4" if setting.load else "2", "--load", str(setting.load)]
+                   "-j", "25" if hangs else "8" if setting.load else "2", "--load", str(setting.load)]
         with subprocess.Popen(command if setting.forced else [*command, "--unforced"], stdout=subprocess.DEVNULL,
                               env={**os.environ, "VARIANT": setting.variant, "TMPDIR": scratch}) as runner:
             await_counting_descriptors(runner, account)
@@ -102,13 +103,14 @@ def main() -> int:
     # Whatever a runner left would become our child.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     account = Account()
-    print("| example | runs |", " | ".join(setting.title for setting in SETTINGS), "|")
-    print("| --- " * (len(SETTINGS) + 2) + "|")
+    print("| example |", " | ".join(setting.title for setting in SETTINGS), "|")
+    print("| --- " * (len(SETTINGS) + 1) + "|")
     for name in options.examples or sorted(file.parent.name for file in ROOT.glob("examples/*/scenario.yaml")):
         example = ROOT / "examples" / name
         runs = options.runs * (1 if any(file.suffix in (".js", ".py") for file in example.iterdir()) else 2)
-        counts = [measure(example, setting, runs, account) for setting in SETTINGS]
-        print(f"| {name} | {runs} |", " | ".join(map(str, counts)), "|", flush=True)
+        counts = [measure(example, setting, runs if setting.forced else UNFORCED_RUNS, account) for setting in SETTINGS]
+        cells = [f"{count}/{runs if setting.forced else UNFORCED_RUNS}" for count, setting in zip(counts, SETTINGS)]
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
         if any(count != runs for count, setting in zip(counts, SETTINGS) if setting.forced):
             account.complain(f"{name}: not every forced run went as it must")
     print(f"\n{account.forced_runs} forced runs. The runner had at most {account.most_descriptors} descriptors open.")
