@@ -39,6 +39,7 @@ Study::Study(std::shared_ptr<const RunRecord> record, const Vocabulary& vocabula
 // Which thread of a pool does a job is chance, and a thread that was given no name has that of its program.
 std::string Study::lasting_thread(const Op& op) const {
   const std::string& name = word(op.thread_name);
+  if (name.empty()) return name;
   const std::string& command = word(op.process);
   const bool is_programs = base_name(std::string_view(command).substr(0, command.find(' '))).starts_with(name);
   const bool is_of_pool = name.find_first_of("0123456789") != std::string::npos || contains(name, "worker") ||

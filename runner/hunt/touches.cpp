@@ -62,6 +62,8 @@ std::vector<Touch> Touches::of(OpIndex index) const {
   const Op& op = run_.ops()[index];
   std::vector<Touch> touches;
   if (run_.place(index) == 0) return touches;
+  constexpr size_t kUsualMost = 8;
+  touches.reserve(kUsualMost);
   if (op.port > 0 && is_among(op.family, {kBind, kListen, kClose, kConnect})) {
     touches.push_back(touch(Thing::kPort, op.port, op.family == kConnect ? Role::kUses : Role::kChanges));
   }

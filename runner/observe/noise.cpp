@@ -41,17 +41,18 @@ bool is_noise(const Sighting& seen, const RunRecord& record) {
   if (seen.call == "exec") return false;
   const std::string& path = seen.paths.back();
   if (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) return seen.call != "write" || seen.fd > 2;
-  if (path.starts_with(cat("/proc/", seen.pid, "/"))) return true;
+  if (path.starts_with("/proc/") && path.starts_with(cat("/proc/", seen.pid, "/"))) return true;
   if (std::ranges::any_of(std::array{"/__pycache__", "/hsperfdata_", "/nscd/"},
                           [&path](const char* part) { return contains(path, part); }))
     return true;
 
   const bool only_looks =
       seen.call == "stat" || seen.call == "read" || seen.call == "close" || seen.call == "list" || seen.mode == "read";
+  if (!only_looks) return false;
   // A project may itself lie under /usr.
   const std::string cwd = record.folder("PWD");
   const std::string own_part = path.starts_with(cwd + "/") ? "/." + path.substr(cwd.size()) : path;
-  return only_looks && (is_system_path(own_part) || is_search(seen, path, record) || reads_own_script(seen, path));
+  return is_system_path(own_part) || is_search(seen, path, record) || reads_own_script(seen, path);
 }
 
 }  // namespace miscue
