@@ -54,7 +54,7 @@ def hunt(test: Path) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=float, default=15, help="for each loop; 0 leaves the loops out")
+    parser.add_argument("--limit", type=float, default=10, help="for each loop; 0 leaves the loops out")
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "tests/hunt/cases")
     options = parser.parse_args()
     print("| case | hunt's first failure | confirmed | fails again | with the fix | plain loop | under stress-ng |")
