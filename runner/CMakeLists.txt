@@ -1,17 +1,17 @@
 # One run.
 add_library(miscue_keeper STATIC)
 miscue_add_unit(miscue_keeper trace order/*.cpp trace/*.cpp trace/code/*.cpp)
-miscue_add_unit(miscue_keeper keeper keeper/*.cpp wire/*.cpp)
+miscue_add_unit(miscue_keeper keeper wire/*.cpp stage/*.cpp director/*.cpp points/*.cpp keeper/*.cpp)
 target_compile_definitions(miscue_keeper PUBLIC MISCUE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(miscue_keeper PUBLIC miscue_scenario
   PRIVATE Boost::headers ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
 
 # miscue carries the agents' interpreter inside itself. It is apart so that the fuzzer need not build that.
 set(interpreter ${PROJECT_BINARY_DIR}/fixture/miscue_interpreter)
-add_library(miscue_carrier STATIC keeper/carrier/interpreter.cpp)
+add_library(miscue_carrier STATIC stage/carrier/interpreter.cpp)
 target_link_libraries(miscue_carrier PRIVATE miscue_core)
 add_dependencies(miscue_carrier miscue_interpreter)
-set_source_files_properties(keeper/carrier/interpreter.cpp PROPERTIES
+set_source_files_properties(stage/carrier/interpreter.cpp PROPERTIES
   COMPILE_DEFINITIONS "MISCUE_INTERPRETER=\"${interpreter}\"" OBJECT_DEPENDS ${interpreter})
 
 # All that is built on whole runs.

@@ -24,8 +24,8 @@
 #include "fixture/base/scope_exit.h"
 #include "runner/batch/log.h"
 #include "runner/keeper/keeper.h"
-#include "runner/keeper/tree.h"
-#include "runner/keeper/workspace.h"
+#include "runner/stage/tree.h"
+#include "runner/stage/workspace.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {

@@ -3,7 +3,7 @@
 
 #include "fixture/scenario/library.h"
 #include "runner/cli/commands.h"
-#include "runner/keeper/interpreter.h"
+#include "runner/stage/interpreter.h"
 
 namespace miscue::cli {
 namespace {

@@ -10,12 +10,12 @@
 #include "runner/batch/log.h"
 #include "runner/batch/progress.h"
 #include "runner/cli/commands.h"
-#include "runner/keeper/workspace.h"
 #include "runner/report/github.h"
 #include "runner/report/html.h"
 #include "runner/report/json_report.h"
 #include "runner/report/junit.h"
 #include "runner/report/wording.h"
+#include "runner/stage/workspace.h"
 
 namespace miscue::cli {
 namespace {

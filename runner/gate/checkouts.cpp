@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "runner/keeper/workspace.h"
+#include "runner/stage/workspace.h"
 
 namespace miscue {
 namespace {

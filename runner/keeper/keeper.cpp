@@ -6,8 +6,9 @@
 
 #include <csignal>
 
+#include "runner/keeper/protocol.h"
 #include "runner/keeper/run.h"
-#include "runner/keeper/tree.h"
+#include "runner/stage/tree.h"
 
 namespace miscue {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "runner/keeper/agent_account.h"
-#include "runner/keeper/early_end.h"
-#include "runner/keeper/isolation.h"
-#include "runner/keeper/service_start.h"
-#include "runner/keeper/tree.h"
+#include "runner/director/early_end.h"
+#include "runner/stage/agent_account.h"
+#include "runner/stage/isolation.h"
+#include "runner/stage/service_start.h"
+#include "runner/stage/tree.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {

@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "runner/keeper/code_points.h"
-#include "runner/keeper/link_points.h"
-#include "runner/keeper/named_points.h"
-#include "runner/keeper/observer.h"
-#include "runner/keeper/system_points.h"
+#include "runner/points/code_points.h"
+#include "runner/points/link_points.h"
+#include "runner/points/named_points.h"
+#include "runner/points/observer.h"
+#include "runner/points/system_points.h"
 
 namespace miscue {
 

@@ -13,8 +13,8 @@
 #include <filesystem>
 
 #include "fixture/scenario/yaml.h"
-#include "runner/keeper/launch.h"
-#include "runner/keeper/tree.h"
+#include "runner/stage/launch.h"
+#include "runner/stage/tree.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "fixture/base/json.h"
-#include "fixture/scenario/text.h"
+#include "fixture/script/text.h"
 
 namespace miscue {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "fixture/scenario/node.h"
+#include "fixture/script/node.h"
 #include "runner/record/recording.h"
 
 namespace miscue {

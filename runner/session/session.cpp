@@ -10,9 +10,9 @@
 #include "fixture/scenario/yaml.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
-#include "runner/keeper/children.h"
 #include "runner/report/terminal.h"
 #include "runner/session/outsiders.h"
+#include "runner/stage/children.h"
 
 namespace miscue {
 namespace {

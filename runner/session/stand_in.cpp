@@ -10,9 +10,9 @@
 #include "fixture/base/sockets.h"
 #include "fixture/journal/gate.h"
 #include "fixture/journal/history.h"
-#include "runner/keeper/workspace.h"
 #include "runner/session/outsiders.h"
 #include "runner/session/session.h"
+#include "runner/stage/workspace.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {

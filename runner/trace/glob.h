@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "fixture/base/strings.h"
-#include "fixture/scenario/text.h"
+#include "fixture/script/text.h"
 
 namespace miscue {
 

@@ -5,8 +5,8 @@
 #include "fixture/base/scope_exit.h"
 #include "fixture/base/sockets.h"
 #include "fixture/scenario/load.h"
-#include "runner/keeper/interpreter.h"
-#include "runner/keeper/named_points.h"
+#include "runner/points/named_points.h"
+#include "runner/stage/interpreter.h"
 #include "tests/fuzz/targets.h"
 
 // The scenario has no agents.

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "fixture/scenario/yaml.h"
-#include "runner/keeper/transcript.h"
+#include "runner/stage/transcript.h"
 #include "runner/trace/glob.h"
 
 namespace miscue {

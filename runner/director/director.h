@@ -1,0 +1,104 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+#include <memory>
+
+#include "runner/director/actions.h"
+#include "runner/director/arrival.h"
+#include "runner/director/stall_watch.h"
+#include "runner/order/order.h"
+
+namespace miscue {
+
+/// Carries out what the order machine decides, tells it what happened, and writes down both.
+class Director {
+ public:
+  /// `start` is when the run began.
+  Director(Stage& stage, Clock::time_point start);
+
+  /// The program has started.
+  void begin();
+
+  // What the sources of points report of an arrival. After `arrive` come `done` and `leave`, or at any time `lose`.
+
+  void arrive(const std::shared_ptr<Arrival>& arrival);
+  /// `counts` is false if the result is not the one that the point asks for.
+  void done(const Arrival& arrival, bool counts);
+  void leave(const Arrival& arrival);
+  void lose(const Arrival& arrival);
+
+  /// A source of points has heard from a thread, which may look stuck until it has had its answer.
+  void note_stirring() { stall_watch_.note_progress(); }
+
+  void turn(Poller& poller);
+
+  /// Whether every point has matched and every entry has happened in its turn.
+  [[nodiscard]] bool has_forced_all() const;
+  /// Nothing unless every thread is stuck, with none of them waiting for the runner.
+  [[nodiscard]] std::optional<Survey::Look> look_if_all_stuck() const;
+
+  /// The program has ended.
+  void close();
+  /// Whether, after that, nothing is still under way that could finish an entry.
+  bool is_settled(Poller& poller) const;
+
+  /// Writes down the order as it stands. Later arrivals are neither held nor changed.
+  void conclude(RunRecord& record);
+  /// After that, lets go of those that are still held.
+  void release_all();
+
+  /// What the threads that are not held are doing.
+  [[nodiscard]] std::vector<Waiter> waiters() const { return survey().waiters(); }
+
+ private:
+  /// One arrival, for as long as it is our business.
+  struct Passage {
+    enum class State { kHeld, kDelayed, kRunning, kDone, kHeldOnReturn };
+
+    std::shared_ptr<Arrival> arrival;
+    /// Whether the order machine knows of it.
+    bool ordered = false;
+    State state = State::kHeld;
+    /// When it was last stopped; if it is delayed, when it is to go on.
+    Clock::time_point since;
+
+    [[nodiscard]] bool is_held() const { return state == State::kHeld || state == State::kHeldOnReturn; }
+  };
+
+  Passage* find(const Arrival& arrival);
+  Passage* find_ordered(PointId point);
+  void carry_out(const Moves& moves);
+  void make(Move move);
+  void start(Passage& passage);
+  void resume(Passage& passage);
+  void end_hold(const Passage& passage);
+  void note_fates();
+  bool step_actions(Poller& poller);
+  bool step_passages(Poller& poller);
+  bool watch_for_stall(Poller& poller);
+  [[nodiscard]] bool is_delaying(size_t chain) const;
+  [[nodiscard]] Survey survey() const;
+  [[nodiscard]] int64_t now() const;
+
+  Stage& stage_;
+  const Scenario& scenario_;
+  Clock::time_point start_;
+  Order order_;
+  std::deque<Move> moves_;
+  std::list<Passage> passages_;
+  std::map<size_t, std::unique_ptr<Action>> actions_;
+  StallWatch stall_watch_;
+  Backoff block_checks_;
+  bool closed_ = false;
+  bool concluded_ = false;
+
+  std::vector<PointRecord> points_;
+  /// When each point came to each of its phases.
+  std::map<std::pair<PointId, Phase>, int64_t> times_;
+  std::vector<std::vector<EntryRecord>> entries_;
+  std::vector<Stall> stalls_;
+};
+
+}  // namespace miscue

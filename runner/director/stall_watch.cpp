@@ -1,0 +1,39 @@
+#include "runner/director/stall_watch.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace miscue {
+
+using namespace std::chrono_literals;
+
+// A look costs some tens of microseconds for each thread, so at the longest pause it is lost in the noise.
+StallWatch::StallWatch(size_t chains, Duration patience) : patience_(patience), waits_(chains), backoff_(500us, 16ms) {}
+
+void StallWatch::note_progress() {
+  backoff_.reset();
+  last_look_.reset();
+}
+
+std::optional<StallWatch::Finding> StallWatch::check(Poller& poller, const std::vector<List>& lists, const Look& look) {
+  for (size_t chain = 0; chain < lists.size(); ++chain) {
+    std::optional<Wait>& wait = waits_[chain];
+    if (!lists[chain].holds || lists[chain].is_paused) {
+      wait.reset();
+      continue;
+    }
+    if (!wait || wait->cursor != lists[chain].cursor) wait = {lists[chain].cursor, Clock::now()};
+    if (poller.is_due(wait->since + patience_)) return Finding{chain, Ground::kPatience};
+  }
+
+  // One list may be stuck only because another waits for an entry that was removed, so a skip is tried first.
+  auto holding = std::ranges::find_if(lists, [](const List& list) { return list.holds && list.may_skip; });
+  if (holding == lists.end()) holding = std::ranges::find_if(lists, &List::holds);
+  if (holding == lists.end() || !backoff_.is_due(poller)) return std::nullopt;
+  // The two looks are in different turns, so whatever was on its way to the keeper at the first has had its effect.
+  const std::optional<Survey::Look> before = std::exchange(last_look_, look());
+  if (before && before == last_look_) return Finding{static_cast<size_t>(holding - lists.begin()), Ground::kBlocked};
+  return std::nullopt;
+}
+
+}  // namespace miscue

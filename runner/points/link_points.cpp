@@ -1,0 +1,208 @@
+#include "runner/points/link_points.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "fixture/base/json.h"
+
+namespace miscue {
+namespace {
+
+using namespace std::chrono_literals;
+
+class UnitArrival final : public Arrival {
+ public:
+  explicit UnitArrival(const std::shared_ptr<Ticket>& ticket) : ticket_(ticket) {}
+
+  // Whether a mishap happens is known only later, and the link says so itself.
+  bool start(const Inject& inject) override {
+    if (const std::shared_ptr<Ticket> ticket = ticket_.lock()) {
+      ticket->may_go = true;
+      ticket->mishap = inject.mishap;
+    }
+    return !inject.mishap;
+  }
+  bool resume() override {
+    if (const std::shared_ptr<Ticket> ticket = ticket_.lock()) ticket->may_leave = true;
+    return true;
+  }
+  [[nodiscard]] bool is_asleep() const override {
+    const std::shared_ptr<Ticket> ticket = ticket_.lock();
+    return !ticket || (ticket->is_waiting && ticket->is_waiting());
+  }
+
+ private:
+  /// The ticket owns this, through its callbacks.
+  std::weak_ptr<Ticket> ticket_;
+};
+
+/// A message's own method is its JSON-RPC one, and only its text has that.
+bool asks_for_rpc_method(const Traffic& traffic) {
+  return traffic.kind == Traffic::Kind::kMessage && !traffic.filter.methods.empty();
+}
+
+std::string rpc_method_in(const std::string& text) {
+  const Json message = parse_json(text);
+  const Json* method = find_path(message, "method");
+  return method != nullptr && method->is_string() ? method->get<std::string>() : "";
+}
+
+}  // namespace
+
+class LinkPoints::Turn final : public Waits {
+ public:
+  Turn(Poller& poller, Backoff& backoff) : poller_(poller), backoff_(backoff) {}
+
+  void for_socket(int fd, short events, std::function<void()> on_ready) override {
+    poller_.on_ready(fd, events, std::move(on_ready));
+  }
+  bool for_time(Clock::time_point time) override { return poller_.is_due(time); }
+  void for_a_moment() override { (void)backoff_.is_due(poller_); }
+  void for_nothing() override { poller_.hurry(); }
+
+ private:
+  Poller& poller_;
+  Backoff& backoff_;
+};
+
+LinkPoints::LinkPoints(size_t link, const Stage& stage, Tally& tally, Director& director)
+    : stage_(stage),
+      link_(stage.scenario.links[link]),
+      doors_(stage.workspace.link_doors()[link]),
+      tally_(tally),
+      director_(director),
+      route_{doors_.destination(stage.workspace.lookup(), stage.workspace.cwd()), *this},
+      backoff_(50us, 2ms) {
+  if (!link_.speaks_http) route_.opening.protocol = Conversation::Protocol::kBytes;
+  for (PointId id = 0; id < stage.scenario.points.size(); ++id) {
+    const std::optional<Traffic>& traffic = stage.scenario.points[id].traffic;
+    if (!traffic || traffic->link != link) continue;
+    searches_.push_back({id, *traffic, traffic->filter});
+    searches_.back().of_start.text.clear();
+    if (asks_for_rpc_method(*traffic)) searches_.back().of_start.methods.clear();
+    Conversation& opening = route_.opening;
+    opening.shows_messages = opening.shows_messages || traffic->kind == Traffic::Kind::kMessage;
+    opening.shows_answers = opening.shows_answers || opening.shows_messages ||
+                            (traffic->kind == Traffic::Kind::kResponse && !traffic->filter.text.empty());
+  }
+}
+
+void LinkPoints::watch(Poller& poller) {
+  Turn turn(poller, backoff_);
+  // A connection that ends in its turn may already have said what it waits for, so it is kept until the wait is over.
+  ended_.clear();
+  for (auto connection = connections_.begin(); connection != connections_.end();) {
+    const auto one = connection++;
+    if (one->turn(turn)) continue;
+    ended_.splice(ended_.end(), connections_, one);
+    poller.hurry();
+  }
+  route_.repeats.remove_if([&turn](const auto& repeat) { return !repeat->turn(turn); });
+  for (const int listener : {doors_.tcp(), doors_.local()}) {
+    poller.on_readable(listener, [this, listener] {
+      has_had_client_ = true;
+      for (Fd& client : accept_waiting(listener)) connections_.emplace_back(std::move(client), route_);
+    });
+  }
+  if (!std::exchange(has_news_, false)) return;
+  backoff_.reset();
+  poller.hurry();
+}
+
+bool LinkPoints::may_fit(const Search& search, const Unit& unit) const {
+  const Traffic& traffic = search.traffic;
+  const Lookup& lookup = stage_.workspace.lookup();
+  return traffic.kind == unit.kind && tally_.is_armed(search.point) && traffic.from.value_or(unit.from) == unit.from &&
+         traffic.status.value_or(unit.status) == unit.status &&
+         (!traffic.event || traffic.event->expand(lookup) == unit.event) &&
+         search.of_start.fits(unit.envelope, "", lookup);
+}
+
+Junction::Need LinkPoints::need_of(const Unit& unit) {
+  Need need = Need::kNothing;
+  for (const Search& search : searches_) {
+    if (!may_fit(search, unit)) continue;
+    const std::optional<Inject>& inject = stage_.scenario.points[search.point].inject;
+    const bool duplicates = inject && inject->mishap && inject->mishap->kind == Mishap::Kind::kDuplicate;
+    const bool reads_text = !search.traffic.filter.text.empty() || asks_for_rpc_method(search.traffic);
+    need = std::max(need, duplicates || reads_text ? Need::kWhole : Need::kStart);
+  }
+  if (need == Need::kNothing) remember(unit);
+  return need;
+}
+
+std::shared_ptr<Ticket> LinkPoints::offer(const Unit& unit) {
+  std::vector<PointId> fitting;
+  for (const Search& search : searches_) {
+    if (!may_fit(search, unit)) continue;
+    const std::string method = asks_for_rpc_method(search.traffic) ? rpc_method_in(unit.envelope.text) : "";
+    if (search.traffic.filter.fits(unit.envelope, method, stage_.workspace.lookup())) fitting.push_back(search.point);
+  }
+  const std::optional<PointId> became = tally_.arrive(fitting, 0);
+  if (!became) {
+    remember(unit);
+    return nullptr;
+  }
+  auto ticket = std::make_shared<Ticket>();
+  const auto arrival = std::make_shared<UnitArrival>(ticket);
+  arrival->point = *became;
+  arrival->sighting = sighting_of(unit);
+  ticket->on_done = [this, arrival] {
+    has_news_ = true;
+    arrival->sighting.result = "ok";
+    director_.done(*arrival, true);
+    director_.leave(*arrival);
+  };
+  ticket->on_lost = [this, arrival] {
+    has_news_ = true;
+    director_.lose(*arrival);
+  };
+  ticket->on_mishap = [&search = *std::ranges::find(searches_, *became, &Search::point)] { search.had_mishap = true; };
+  has_news_ = true;
+  director_.arrive(arrival);
+  return ticket;
+}
+
+Sighting LinkPoints::sighting_of(const Unit& unit) const {
+  constexpr size_t kMostText = 200;
+  const Envelope& request = unit.envelope;
+  Strings words;
+  if (unit.kind == Traffic::Kind::kResponse) words = {std::to_string(unit.status), "to"};
+  if (unit.event) words.push_back(quote(*unit.event));
+  if (unit.kind != Traffic::Kind::kConnection)
+    words.insert(words.end(), {unit.kind == Traffic::Kind::kMessage ? "on" : request.http_method, request.path});
+  return {.process = cat(link_.name, unit.from == Side::kClient ? ", from the client" : ", from the server"),
+          .call = traffic_names()[static_cast<size_t>(unit.kind)],
+          .paths = words.empty() ? Strings() : Strings{shorten(join(words, " "), kMostText)},
+          .data = shorten(request.text, kMostText)};
+}
+
+void LinkPoints::remember(const Unit& unit) {
+  constexpr size_t kMostKept = 5;
+  if (searches_.empty()) return;
+  std::vector<Sighting>& seen = seen_[unit.kind];
+  if (seen.size() == kMostKept) return;
+  if (Sighting sighting = sighting_of(unit); std::ranges::count(seen, sighting) == 0)
+    seen.push_back(std::move(sighting));
+}
+
+void LinkPoints::warn(std::string_view topic, std::string text) {
+  warnings_.try_emplace(std::string(topic), cat("link ", link_.name, ": ", text));
+}
+
+void LinkPoints::conclude(RunRecord& record) const {
+  for (const auto& [topic, text] : warnings_) record.warnings.push_back(text);
+  for (const Search& search : searches_) {
+    PointRecord& point = record.points[search.point];
+    point.injected = point.injected || search.had_mishap;
+    if (point.matched) continue;
+    if (const auto seen = seen_.find(search.traffic.kind); seen != seen_.end()) {
+      point.closest = seen->second;
+    } else if (point.fitting == 0) {
+      point.detail = cat("no other ", traffic_names()[static_cast<size_t>(search.traffic.kind)], " passed on this link",
+                         has_had_client_ ? "" : cat("; nothing connected to $", link_.prefix(), "_URL"));
+    }
+  }
+}
+
+}  // namespace miscue

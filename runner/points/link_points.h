@@ -1,0 +1,60 @@
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "runner/director/director.h"
+#include "runner/order/tally.h"
+#include "runner/stage/link_doors.h"
+#include "runner/wire/connection.h"
+
+namespace miscue {
+
+/// Runs one link, and finds the scenario's points among what passes on it.
+class LinkPoints final : public Junction {
+ public:
+  /// `link` is its index in the scenario.
+  LinkPoints(size_t link, const Stage& stage, Tally& tally, Director& director);
+
+  void watch(Poller& poller);
+
+  /// Adds its warnings, the mishaps that happened, and for each point that never matched what passed in its place.
+  void conclude(RunRecord& record) const;
+
+  [[nodiscard]] Need need_of(const Unit& unit) override;
+  std::shared_ptr<Ticket> offer(const Unit& unit) override;
+  void warn(std::string_view topic, std::string text) override;
+
+ private:
+  class Turn;
+
+  struct Search {
+    PointId point;
+    const Traffic& traffic;
+    /// Its filter, without what that asks of the text.
+    MessageFilter of_start;
+    bool had_mishap = false;
+  };
+
+  [[nodiscard]] bool may_fit(const Search& search, const Unit& unit) const;
+  [[nodiscard]] Sighting sighting_of(const Unit& unit) const;
+  void remember(const Unit& unit);
+
+  const Stage& stage_;
+  const Link& link_;
+  const LinkDoors& doors_;
+  Tally& tally_;
+  Director& director_;
+  std::vector<Search> searches_;
+  Route route_;
+  std::list<Connection> connections_;
+  std::list<Connection> ended_;
+  bool has_had_client_ = false;
+  Backoff backoff_;
+  /// Whether the director has been told anything since the last wait. It may then have let any unit go.
+  bool has_news_ = false;
+  std::map<std::string, std::string> warnings_;
+  std::map<Traffic::Kind, std::vector<Sighting>> seen_;
+};
+
+}  // namespace miscue

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "fixture/journal/history.h"
+#include "runner/stage/children.h"
+#include "runner/verdict/record.h"
+
+namespace miscue {
+
+/// Grades the checks that need a look at the run: its output, its files, and its agents' calls.
+class Inspector {
+ public:
+  Inspector(const Scenario& scenario, const Workspace& workspace, Children& children);
+
+  /// All but `command`. `subject` is the process whose output is meant; null if it has not started.
+  std::vector<Grade> grade(const Checks& checks, const Child* subject);
+
+  std::shared_ptr<const Child> start_command(const std::string& line);
+  static Grade grade_command(const std::string& line, const Child& command);
+
+  /// The journal, brought up to date.
+  const History& history();
+
+ private:
+  [[nodiscard]] Grade grade_file(const FileCheck& check) const;
+  Grade grade_calls(const CallsCheck& check);
+  Grade grade_received(const ReceivedCheck& check);
+
+  const Workspace& workspace_;
+  Children& children_;
+  History history_;
+};
+
+/// Waits until a set of checks holds. Files, ports and commands give no sign when they change, so it polls.
+class Vigil {
+ public:
+  Vigil(const Checks& checks, Inspector& inspector);
+
+  bool holds(Poller& poller, const Child* subject);
+
+  /// Looks now, without running a `command`. Nothing if only that could tell.
+  std::optional<bool> holds_now(const Child* subject);
+
+  /// The check that last failed.
+  [[nodiscard]] const std::string& awaited() const { return awaited_; }
+  /// Whether the `command` has been found not to exist.
+  [[nodiscard]] bool command_is_missing() const { return command_is_missing_; }
+
+  /// For when nothing will change any more: whether a `command` that began after this was first asked has failed.
+  bool has_had_last_try();
+
+ private:
+  const Checks& checks_;
+  Inspector& inspector_;
+  Backoff backoff_;
+  std::shared_ptr<const Child> command_;
+  std::string awaited_;
+  bool command_is_missing_ = false;
+  int failed_commands_ = 0;
+  std::optional<int> last_try_;
+};
+
+}  // namespace miscue

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "fixture/journal/state_folder.h"
+#include "fixture/scenario/scenario.h"
+#include "runner/stage/link_doors.h"
+#include "runner/stage/page_door.h"
+#include "runner/stage/request.h"
+#include "runner/stage/server_ports.h"
+
+namespace miscue {
+
+using Environment = std::map<std::string, std::string>;
+
+/// That of this process, with a PATH if it has none.
+Environment inherited_environment();
+
+/// The folders and the environment of one run.
+class Workspace {
+ public:
+  /// Makes the folders, and writes the scenario's files and agents into them.
+  Workspace(const Scenario& scenario, const Request& request);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() = default;
+
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] const std::string& cwd() const { return cwd_; }
+  [[nodiscard]] const StateFolder& state() const { return state_; }
+
+  /// `path` itself if it is absolute, and otherwise under `$MISCUE_TMP`.
+  [[nodiscard]] std::string in_scratch(const Text& path) const;
+
+  /// For the system under test, which finds the fakes first on its PATH.
+  [[nodiscard]] const Environment& program_environment() const { return program_; }
+  /// For the runner's own commands, which do not.
+  [[nodiscard]] const Environment& own_environment() const { return own_; }
+  [[nodiscard]] const Lookup& lookup() const { return lookup_; }
+
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_folders() const;
+
+  /// One for each of the scenario's links.
+  [[nodiscard]] const std::vector<LinkDoors>& link_doors() const { return link_doors_; }
+  [[nodiscard]] const std::optional<PageDoor>& page_door() const { return page_door_; }
+
+  void start_servers(Children& children) { server_ports_.start(children, root_ + "/servers"); }
+
+ private:
+  void build_agents(const Scenario& scenario, const std::string& file) const;
+
+  std::string root_;
+  StateFolder state_;
+  std::string cwd_;
+  Environment program_;
+  Environment own_;
+  Lookup lookup_;
+  ServerPorts server_ports_;
+  std::vector<LinkDoors> link_doors_;
+  std::optional<PageDoor> page_door_;
+};
+
+/// Removes a run's folder, also where the program has taken away permissions, and never follows a link out of it.
+/// Returns what went wrong, or nothing.
+std::string remove_folder(const std::string& path);
+
+}  // namespace miscue
