@@ -24,6 +24,8 @@ std::string why_not_fired(const Agent& agent, size_t fault, const History& histo
 }  // namespace
 
 void account_for_agents(const Scenario& scenario, const History& history, Clock::time_point start, RunRecord& record) {
+  // Whatever the program did after that proves nothing about the race.
+  if (!history.crash().empty()) throw std::runtime_error("the fake " + history.crash());
   // The journal has the time of day.
   const int64_t start_us = std::chrono::duration_cast<Duration>(
                                (std::chrono::system_clock::now() - (Clock::now() - start)).time_since_epoch())
