@@ -52,6 +52,12 @@ function(miscue_add_unit target name)
   set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${name})
 endfunction()
 
+# miscue_link_statically(TARGET): for a program whose start must be quick. See fixture/base/static_link.cpp.
+function(miscue_link_statically target)
+  target_link_options(${target} PRIVATE -static -no-pie
+    LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
+endfunction()
+
 add_subdirectory(fixture)
 add_subdirectory(scenarios)
 add_subdirectory(runner)

@@ -36,7 +36,7 @@ add_executable(miscue)
 miscue_add_unit(miscue cli cli/*.cpp)
 target_link_libraries(miscue PRIVATE miscue_runner CLI11::CLI11)
 if(MISCUE_STATIC)
-  target_link_options(miscue PRIVATE -static -no-pie)
+  miscue_link_statically(miscue)
 endif()
 
 add_subdirectory(package)

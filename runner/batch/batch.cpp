@@ -19,9 +19,9 @@
 #include <boost/process/v2/stdio.hpp>
 #include <filesystem>
 #include <list>
-#include <random>
 
 #include "fixture/base/scope_exit.h"
+#include "fixture/base/surroundings.h"
 #include "runner/batch/log.h"
 #include "runner/keeper/keeper.h"
 #include "runner/stage/tree.h"
@@ -60,11 +60,10 @@ struct Keeper : Helper {
 };
 
 std::string unused_folder() {
-  static std::random_device random;
-  const char* parent = std::getenv("TMPDIR");
-  if (parent == nullptr || *parent == '\0') parent = "/tmp";
+  std::string parent = variable_or_empty("TMPDIR");
+  if (parent.empty()) parent = "/tmp";
   // With links resolved, since that is how the kernel names the files in it.
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) / cat("miscue-", random(), random());
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) / cat("miscue-", random_bits());
 }
 
 sigset_t stopping_signals() {

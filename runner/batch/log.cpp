@@ -5,6 +5,8 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include "fixture/base/surroundings.h"
+
 namespace miscue::log {
 namespace {
 
@@ -21,7 +23,7 @@ spdlog::logger& logger() {
 
 void debug(std::string_view message) {
   // Making the logger would be a part of every short run.
-  if (std::getenv("SPDLOG_LEVEL") != nullptr) logger().debug(message);
+  if (find_variable("SPDLOG_LEVEL")) logger().debug(message);
 }
 
 void warn(std::string_view message) { logger().warn(message); }

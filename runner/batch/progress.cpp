@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "fixture/base/surroundings.h"
+
 namespace miscue {
 namespace {
 
@@ -13,10 +15,7 @@ constexpr std::chrono::seconds kLogPause{20};
 
 }  // namespace
 
-bool is_smart_terminal(int fd) {
-  const char* kind = std::getenv("TERM");
-  return isatty(fd) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
+bool is_smart_terminal(int fd) { return isatty(fd) == 1 && find_variable("TERM") != "dumb"; }
 
 Progress::Progress()
     : is_terminal_(is_smart_terminal(STDERR_FILENO)), next_(is_terminal_ ? start_ : start_ + kLogPause) {}

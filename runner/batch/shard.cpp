@@ -5,14 +5,14 @@
 #include <cstdlib>
 
 #include "fixture/base/posix.h"
+#include "fixture/base/surroundings.h"
 #include "fixture/base/units.h"
 
 namespace miscue {
 namespace {
 
 std::string take_variable(const char* name) {
-  const char* value = std::getenv(name);
-  std::string text = value != nullptr ? value : "";
+  std::string text = variable_or_empty(name);
   unsetenv(name);
   return text;
 }
@@ -40,8 +40,7 @@ Shard take_shard(const std::string& option) {
   const size_t slash = option.find('/');
   const std::string count = slash == std::string::npos ? option : option.substr(slash + 1);
   if (option.starts_with("auto/")) {
-    const char* index = std::getenv("JOB_COMPLETION_INDEX");
-    return shard_from(index != nullptr ? index : "", 0, count,
+    return shard_from(variable_or_empty("JOB_COMPLETION_INDEX"), 0, count,
                       cat("--shard ", option, " needs JOB_COMPLETION_INDEX, from 0 to one below ", count));
   }
   return shard_from(

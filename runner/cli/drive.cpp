@@ -20,12 +20,9 @@ StateFolder state_folder() {
 }  // namespace
 
 int wait(const std::string& name, int64_t count, const std::string& timeout) {
-  const int64_t arrivals = Gate(state_folder(), name).await_arrivals(count, duration_option("--timeout", timeout));
-  if (arrivals >= count) return 0;
-  log::warn(cat(quote(name), " was ",
-                arrivals == 0 ? "not reached" : cat("reached only ", arrivals, " of ", count, " times"), " within ",
-                timeout));
-  return 1;
+  const auto shortfall = Gate(state_folder(), name).await_arrivals(count, duration_option("--timeout", timeout));
+  if (shortfall) log::warn(cat(*shortfall, " within ", timeout));
+  return shortfall ? 1 : 0;
 }
 
 int release(const std::string& name, bool all) {

@@ -20,21 +20,18 @@ constexpr size_t kMostAtOnce = 256;
 /// Declares each subcommand, and keeps the values of its options until it runs.
 class CommandLine {
  public:
-  /// Declaring them all takes a millisecond, which `run` is spared.
+  /// Declaring them all takes a millisecond, which the commands that a test calls are spared.
   explicit CommandLine(std::string_view wanted) {
     app_.set_version_flag("--version", "miscue " MISCUE_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer("Exit status: 0 pass, 1 fail, 2 bad file or usage, 3 missed.");
-    add_run();
-    if (wanted == "run") return;
-    add_gate_and_report();
-    add_hunt();
-    add_check_and_build();
-    add_trace();
-    add_record();
-    add_init_and_torture();
-    add_drivers();
-    add_help();
+    if (wanted == "run") {
+      add_run();
+    } else if (is_among({"wait", "release", "point", "calls", "fixture"}, wanted)) {
+      add_drivers();
+    } else {
+      add_all();
+    }
   }
 
   int perform(int argc, char** argv) {
@@ -54,6 +51,18 @@ class CommandLine {
   }
 
  private:
+  void add_all() {
+    add_run();
+    add_gate_and_report();
+    add_hunt();
+    add_check_and_build();
+    add_trace();
+    add_record();
+    add_init_and_torture();
+    add_drivers();
+    add_help();
+  }
+
   CLI::App* add(const char* name, const char* summary, std::function<int()> action) {
     return app_.add_subcommand(name, summary)->callback([this, action = std::move(action)] { status_ = action(); });
   }

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "fixture/base/surroundings.h"
 #include "runner/batch/discover.h"
 #include "runner/batch/log.h"
 #include "runner/batch/progress.h"
@@ -18,18 +19,10 @@
 #include "runner/stage/workspace.h"
 
 namespace miscue::cli {
-namespace {
-
-std::string setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-}  // namespace
 
 Reporter::Reporter(ReportOptions options)
     : options_(std::move(options)),
-      style_{options_.verbose, is_smart_terminal(STDOUT_FILENO) && setting("NO_COLOR").empty()} {
+      style_{options_.verbose, is_smart_terminal(STDOUT_FILENO) && variable_or_empty("NO_COLOR").empty()} {
   // A limit on the size of files is one more way for a disk to be full.
   std::signal(SIGXFSZ, SIG_IGN);
   // A reader that has gone, such as head, must not cost the verdict and the files.
@@ -70,8 +63,9 @@ Result Reporter::finish(const Strings& gaps) {
     say(STDOUT_FILENO, terminal_conclusion(summaries_, style_));
   }
   for (const std::string& gap : gaps) log::warn(defused("incomplete: " + printable(gap)));
-  if (setting("GITHUB_ACTIONS") == "true")
-    say(options_.json ? STDERR_FILENO : STDOUT_FILENO, github_annotations(summaries_, setting("GITHUB_WORKSPACE")));
+  if (variable_or_empty("GITHUB_ACTIONS") == "true")
+    say(options_.json ? STDERR_FILENO : STDOUT_FILENO,
+        github_annotations(summaries_, variable_or_empty("GITHUB_WORKSPACE")));
   const Result worst = worst_standing(summaries_);
   write_files(gaps);
   if (store_ && !store_->trouble().empty()) {
@@ -87,7 +81,7 @@ void Reporter::write_files(const Strings& gaps) {
   dossier.complete = gaps.empty();
   dossier.scenarios = std::move(summaries_);
   if (store_) store_->close(dossier);
-  const std::string job_summary = setting("GITHUB_STEP_SUMMARY");
+  const std::string job_summary = variable_or_empty("GITHUB_STEP_SUMMARY");
   if ((options_.junit + options_.markdown + options_.html + job_summary).empty()) return;
   if (store_) dossier = parse_dossier(to_text(dossier, secrets()));
   if (!options_.junit.empty()) save(options_.junit, junit_report(dossier.scenarios, gaps), O_TRUNC);

@@ -18,15 +18,10 @@ std::vector<bool> optional_points(const Scenario& scenario) {
 Director::Director(Stage& stage, Clock::time_point start)
     : stage_(stage),
       scenario_(stage.scenario),
-      start_(start),
       order_(chains_of(scenario_.order), optional_points(scenario_)),
       stall_watch_(scenario_.order.size(), scenario_.patience),
       block_checks_(50us, 2ms),
-      points_(scenario_.points.size()) {
-  for (const std::vector<Entry>& list : scenario_.order) entries_.emplace_back(list.size());
-}
-
-int64_t Director::now() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }
+      logbook_(scenario_, start) {}
 
 Director::Passage* Director::find(const Arrival& arrival) {
   const auto found =
@@ -45,15 +40,9 @@ void Director::begin() { carry_out(order_.begin()); }
 void Director::arrive(const std::shared_ptr<Arrival>& arrival) {
   const PointId point = arrival->point;
   Passage& passage = passages_.emplace_back(Passage{arrival, order_.names(point) && !concluded_});
-  passage.since = Clock::now();
-  if (!points_[point].matched) {
-    points_[point].operation = arrival->sighting;
-    points_[point].at_us = now();
-  }
-  // A point that asks for a result has not matched until it gets it.
-  points_[point].matched = points_[point].matched || !scenario_.points[point].result;
-  times_[{point, Phase::kReached}] = now();
+  logbook_.arrive(*arrival);
   if (!passage.ordered) return start(passage);
+  logbook_.begin_hold(point);
   carry_out(order_.arrive(point));
 }
 
@@ -61,16 +50,13 @@ void Director::done(const Arrival& arrival, bool counts) {
   Passage* passage = find(arrival);
   if (passage == nullptr) return;
   passage->state = Passage::State::kDone;
-  PointRecord& record = points_[arrival.point];
-  if (!record.matched || record.operation.result.empty()) record.operation = arrival.sighting;
-  record.matched = record.matched || counts;
+  logbook_.done(arrival, counts);
   if (!passage->ordered) return;
   if (!counts) {
     passage->ordered = false;
     return order_.rearm(arrival.point);
   }
-  times_.try_emplace({arrival.point, Phase::kBlocked}, now());
-  times_[{arrival.point, Phase::kDone}] = now();
+  logbook_.pass(arrival.point, Phase::kDone);
   carry_out(order_.finish(arrival.point));
 }
 
@@ -78,8 +64,8 @@ void Director::leave(const Arrival& arrival) {
   Passage* passage = find(arrival);
   if (passage == nullptr) return;
   passage->state = Passage::State::kHeldOnReturn;
-  passage->since = Clock::now();
   if (!passage->ordered) return resume(*passage);
+  logbook_.begin_hold(arrival.point);
   carry_out(order_.leave(arrival.point));
 }
 
@@ -105,10 +91,7 @@ void Director::carry_out(const Moves& moves) {
 void Director::make(Move move) {
   if (move.kind == Move::Kind::kAct) {
     if (concluded_) return;
-    const Action::View view{[this](PointId point) {
-                              return points_[point].matched ? std::optional(points_[point].operation.pid)
-                                                            : std::nullopt;
-                            },
+    const Action::View view{[this](PointId point) { return logbook_.process_of(point); },
                             [this] {
                               std::vector<pid_t> held;
                               for (const Passage& passage : passages_) {
@@ -123,9 +106,7 @@ void Director::make(Move move) {
 }
 
 void Director::end_hold(const Passage& passage) {
-  if (!passage.is_held() || !passage.ordered) return;
-  const int64_t since = std::chrono::duration_cast<Duration>(passage.since - start_).count();
-  points_[passage.arrival->point].holds.push_back({since, now()});
+  if (passage.is_held() && passage.ordered) logbook_.end_hold(passage.arrival->point);
 }
 
 void Director::start(Passage& passage) {
@@ -134,13 +115,13 @@ void Director::start(Passage& passage) {
   const Inject inject = concluded_ ? Inject() : scenario_.points[point].inject.value_or(Inject());
   if (inject.delay > Duration::zero() && passage.state != Passage::State::kDelayed) {
     passage.state = Passage::State::kDelayed;
-    passage.since = Clock::now() + inject.delay;
+    passage.delayed_until = Clock::now() + inject.delay;
     // A delay alone has had its effect even if the thread does not outlive it.
-    points_[point].injected = points_[point].injected || inject.only_delays();
+    if (inject.only_delays()) logbook_.note_injection(point);
     return;
   }
   passage.state = Passage::State::kRunning;
-  points_[point].injected = passage.arrival->start(inject) || points_[point].injected;
+  if (passage.arrival->start(inject)) logbook_.note_injection(point);
   block_checks_.reset();
 }
 
@@ -151,24 +132,19 @@ void Director::resume(Passage& passage) {
   const PointId point = over.arrival->point;
   const bool is_alive = over.arrival->resume();
   if (!over.ordered) return;
-  times_[{point, Phase::kReturned}] = now();
+  logbook_.pass(point, Phase::kReturned);
   carry_out(is_alive ? order_.returned(point) : order_.die(point));
 }
 
 void Director::note_fates() {
-  for (size_t chain = 0; chain < entries_.size() && !concluded_; ++chain) {
-    for (size_t index = 0; index < entries_[chain].size(); ++index) {
-      EntryRecord& entry = entries_[chain][index];
-      const Fate fate = order_.fate({chain, index});
-      if (std::exchange(entry.fate, fate) == fate) continue;
-      // Once a list is lifted, its cursor may come to an entry long after that happened.
-      const auto* moment = std::get_if<Moment>(&scenario_.order[chain][index].what);
-      entry.at_us = fate == Fate::kLate && moment != nullptr ? times_[{moment->point, moment->phase}] : now();
-      if (fate != Fate::kLost || moment == nullptr) continue;
-      const char* loss =
-          scenario_.points[moment->point].traffic ? "its connection ended first" : "its thread died first";
-      entry.detail = find_ordered(moment->point) == nullptr ? loss : "its thread was let go early, to take a signal";
-    }
+  if (concluded_) return;
+  for (const EntryId entry : order_.take_settled()) {
+    logbook_.settle(entry, order_.fate(entry));
+    const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index].what);
+    if (order_.fate(entry) != Fate::kLost || moment == nullptr) continue;
+    const char* loss = scenario_.points[moment->point].traffic ? "its connection ended first" : "its thread died first";
+    logbook_.explain(entry,
+                     find_ordered(moment->point) == nullptr ? loss : "its thread was let go early, to take a signal");
   }
 }
 
@@ -183,10 +159,10 @@ bool Director::step_actions(Poller& poller) {
     if (state == Action::State::kRunning) continue;
     const size_t chain = entry->first;
     const std::unique_ptr<Action> action = std::move(actions_.extract(entry).mapped());
-    if (state == Action::State::kFailed) entries_[chain][order_.cursor(chain)].detail = action->detail();
+    if (state == Action::State::kFailed) logbook_.explain({chain, order_.cursor(chain)}, action->detail());
     carry_out(order_.finish_action(chain, state == Action::State::kDone));
     for (const pid_t pid : action->signalled()) {
-      for (PointId point = 0; point < points_.size(); ++point) {
+      for (PointId point = 0; point < scenario_.points.size(); ++point) {
         const Passage* passage = find_ordered(point);
         if (passage != nullptr && passage->is_held() && passage->arrival->sighting.pid == pid)
           carry_out(order_.let_go(point));
@@ -204,12 +180,12 @@ bool Director::step_passages(Poller& poller) {
   // The kernel gives no sign when a thread goes to sleep.
   const bool looks = std::ranges::any_of(passages_, may_block) && block_checks_.is_due(poller);
   for (Passage& passage : passages_) {
-    if (passage.state == Passage::State::kDelayed && poller.is_due(passage.since)) {
+    if (passage.state == Passage::State::kDelayed && poller.is_due(passage.delayed_until)) {
       start(passage);
       return true;
     }
     if (looks && may_block(passage) && passage.arrival->is_asleep()) {
-      times_[{passage.arrival->point, Phase::kBlocked}] = now();
+      logbook_.pass(passage.arrival->point, Phase::kBlocked);
       carry_out(order_.block(passage.arrival->point));
       return true;
     }
@@ -227,9 +203,9 @@ bool Director::is_delaying(size_t chain) const {
 }
 
 bool Director::watch_for_stall(Poller& poller) {
-  if (closed_ || entries_.empty()) return false;
+  if (closed_ || scenario_.order.empty()) return false;
   std::vector<StallWatch::List> lists;
-  for (size_t chain = 0; chain < entries_.size(); ++chain) {
+  for (size_t chain = 0; chain < scenario_.order.size(); ++chain) {
     lists.push_back({order_.cursor(chain), order_.holds(chain), actions_.contains(chain) || is_delaying(chain),
                      order_.would_skip(chain)});
   }
@@ -244,7 +220,7 @@ bool Director::watch_for_stall(Poller& poller) {
     return look && std::ranges::all_of(actions_, is_stuck) ? look : std::nullopt;
   });
   if (!finding) return false;
-  stalls_.push_back({finding->chain, order_.cursor(finding->chain), finding->ground, now(), waiters()});
+  logbook_.give_up({finding->chain, order_.cursor(finding->chain)}, finding->ground, waiters());
   carry_out(order_.give_up(finding->chain));
   return true;
 }
@@ -256,15 +232,6 @@ Survey Director::survey() const {
     if (passage.is_held()) run.held_threads.insert(passage.arrival->thread);
   }
   return Survey(std::move(run));
-}
-
-bool Director::has_forced_all() const {
-  for (PointId id = 0; id < points_.size(); ++id) {
-    if (!points_[id].matched || (scenario_.points[id].inject && !points_[id].injected)) return false;
-  }
-  return stalls_.empty() && std::ranges::all_of(entries_, [](const std::vector<EntryRecord>& list) {
-           return std::ranges::count(list, Fate::kInTurn, &EntryRecord::fate) == std::ssize(list);
-         });
 }
 
 std::optional<Survey::Look> Director::look_if_all_stuck() const {
@@ -289,24 +256,14 @@ bool Director::is_settled(Poller& poller) const {
 }
 
 void Director::conclude(RunRecord& record) {
-  for (const auto& [chain, action] : actions_) entries_[chain][order_.cursor(chain)].detail = action->detail();
-  for (size_t chain = 0; chain < entries_.size(); ++chain) {
-    for (size_t index = 0; index < entries_[chain].size(); ++index) {
-      // Behind an entry that never came, a lifted list's cursor has not been over those that did.
-      EntryRecord& entry = entries_[chain][index];
-      const auto* moment = std::get_if<Moment>(&scenario_.order[chain][index].what);
-      if (entry.fate != Fate::kPending || moment == nullptr || !points_[moment->point].matched) continue;
-      if (const auto time = times_.find({moment->point, moment->phase}); time != times_.end()) {
-        entry = {Fate::kLate, time->second};
-      } else if (const Passage* passage = find_ordered(moment->point)) {
-        entry.detail = passage->is_held() ? "it was still held at the end" : "it had not finished at the end";
-      }
-    }
-  }
+  for (const auto& [chain, action] : actions_) logbook_.explain({chain, order_.cursor(chain)}, action->detail());
   for (const Passage& passage : passages_) end_hold(passage);
-  record.points = points_;
-  record.entries = entries_;
-  record.stalls = stalls_;
+  logbook_.conclude(record, [this](PointId point) {
+    const Passage* passage = find_ordered(point);
+    return passage == nullptr   ? ""
+           : passage->is_held() ? "it was still held at the end"
+                                : "it had not finished at the end";
+  });
   closed_ = concluded_ = true;
   actions_.clear();
 }

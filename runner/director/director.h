@@ -7,12 +7,13 @@
 
 #include "runner/director/actions.h"
 #include "runner/director/arrival.h"
+#include "runner/director/logbook.h"
 #include "runner/director/stall_watch.h"
 #include "runner/order/order.h"
 
 namespace miscue {
 
-/// Carries out what the order machine decides, tells it what happened, and writes down both.
+/// Carries out what the order machine decides, and tells it and the logbook what happened.
 class Director {
  public:
   /// `start` is when the run began.
@@ -35,7 +36,7 @@ class Director {
   void turn(Poller& poller);
 
   /// Whether every point has matched and every entry has happened in its turn.
-  [[nodiscard]] bool has_forced_all() const;
+  [[nodiscard]] bool has_forced_all() const { return logbook_.has_forced_all(); }
   /// Nothing unless every thread is stuck, with none of them waiting for the runner.
   [[nodiscard]] std::optional<Survey::Look> look_if_all_stuck() const;
 
@@ -61,8 +62,7 @@ class Director {
     /// Whether the order machine knows of it.
     bool ordered = false;
     State state = State::kHeld;
-    /// When it was last stopped; if it is delayed, when it is to go on.
-    Clock::time_point since;
+    Clock::time_point delayed_until;
 
     [[nodiscard]] bool is_held() const { return state == State::kHeld || state == State::kHeldOnReturn; }
   };
@@ -80,11 +80,9 @@ class Director {
   bool watch_for_stall(Poller& poller);
   [[nodiscard]] bool is_delaying(size_t chain) const;
   [[nodiscard]] Survey survey() const;
-  [[nodiscard]] int64_t now() const;
 
   Stage& stage_;
   const Scenario& scenario_;
-  Clock::time_point start_;
   Order order_;
   std::deque<Move> moves_;
   std::list<Passage> passages_;
@@ -94,11 +92,7 @@ class Director {
   bool closed_ = false;
   bool concluded_ = false;
 
-  std::vector<PointRecord> points_;
-  /// When each point came to each of its phases.
-  std::map<std::pair<PointId, Phase>, int64_t> times_;
-  std::vector<std::vector<EntryRecord>> entries_;
-  std::vector<Stall> stalls_;
+  Logbook logbook_;
 };
 
 }  // namespace miscue

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace miscue {
-namespace {
-
-size_t width(std::string_view text) { return text.size() - std::ranges::count_if(text, continues_character); }
-
-}  // namespace
 
 std::string Phrases::text(std::string text) const {
   for (const auto& [folder, variable] : record_.folders) {
@@ -44,14 +39,14 @@ std::string table(const std::vector<Strings>& rows, std::string_view indent) {
   std::vector<size_t> widths;
   for (const Strings& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
+    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], count_characters(row[i]));
   }
   std::string text;
   for (const Strings& row : rows) {
     std::string line(indent);
     for (size_t i = 0; i < row.size(); ++i) {
       line += row[i];
-      if (i + 1 < row.size()) line.append(widths[i] - width(row[i]) + 2, ' ');
+      if (i + 1 < row.size()) line.append(widths[i] - count_characters(row[i]) + 2, ' ');
     }
     text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
   }

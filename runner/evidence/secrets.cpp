@@ -38,8 +38,10 @@ const std::deque<RE2>& secret_patterns() {
 
 }  // namespace
 
-void Secrets::add(const std::string& value) {
-  if (value.size() >= kShortestSecret) values_.insert(value);
+void Secrets::add_lines(std::string_view value) const {
+  for (const std::string_view line : split(value, '\n')) {
+    if (line.size() >= kShortestSecret) values_.emplace(line);
+  }
 }
 
 void Secrets::find_in_variable(const std::string& name, const std::string& value) {
@@ -50,9 +52,7 @@ const Secrets::Values& Secrets::values() const {
   for (const auto& [name, value] : std::exchange(variables_, {})) {
     static const RE2 secret_name(cat(kSecretName, "$"));
     if (!RE2::PartialMatch(name, secret_name)) continue;
-    for (const std::string_view line : split(value, '\n')) {
-      if (line.size() >= kShortestSecret) values_.emplace(line);
-    }
+    add_lines(value);
   }
   return values_;
 }
@@ -60,14 +60,12 @@ const Secrets::Values& Secrets::values() const {
 void Secrets::find_in(const std::string& text) {
   for (const RE2& pattern : secret_patterns()) {
     re2::StringPiece rest(text);
-    for (std::string value; RE2::FindAndConsume(&rest, pattern, &value);) add(value);
+    for (std::string value; RE2::FindAndConsume(&rest, pattern, &value);) add_lines(value);
   }
   // A private key comes on many lines, and lines are masked one by one.
   static const RE2 block(R"((?s)PRIVATE KEY-----(.*?)-----END)", RE2::Latin1);
   re2::StringPiece rest(text);
-  for (std::string key; RE2::FindAndConsume(&rest, block, &key);) {
-    for (const std::string_view line : split(key, '\n')) add(std::string(line));
-  }
+  for (std::string key; RE2::FindAndConsume(&rest, block, &key);) add_lines(key);
 }
 
 std::string Secrets::mask(std::string text) const {

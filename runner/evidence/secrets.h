@@ -29,7 +29,7 @@ class Secrets {
 
   using Values = std::set<std::string, LongestFirst>;
 
-  void add(const std::string& value);
+  void add_lines(std::string_view value) const;
   [[nodiscard]] const Values& values() const;
 
   /// Looked at only when something is to be masked, which a run that passes has not.

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "fixture/base/posix.h"
+#include "fixture/base/surroundings.h"
 
 namespace miscue {
 namespace {
@@ -19,10 +20,10 @@ constexpr std::string_view kSummaryFile = "summary.json";
 constexpr size_t kCommandsKept = 20;
 
 fs::path default_store() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  if (state != nullptr && *state == '/') return fs::path(state) / "miscue/evidence";
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home != '/') throw std::runtime_error("HOME is not set; name a folder with --out");
+  const std::string state = variable_or_empty("XDG_STATE_HOME");
+  if (state.starts_with('/')) return fs::path(state) / "miscue/evidence";
+  const std::string home = variable_or_empty("HOME");
+  if (!home.starts_with('/')) throw std::runtime_error("HOME is not set; name a folder with --out");
   return fs::path(home) / ".local/state/miscue/evidence";
 }
 

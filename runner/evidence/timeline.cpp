@@ -1,6 +1,7 @@
 #include "runner/evidence/timeline.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "fixture/base/units.h"
@@ -16,7 +17,12 @@ constexpr int64_t kNoticeableHoldUs = 1000;
 class Chronicler {
  public:
   Chronicler(const ScenarioFile& file, const RunRecord& record)
-      : file_(file), scenario_(file.scenario), record_(record), phrases_(record) {}
+      : file_(file), scenario_(file.scenario), record_(record), phrases_(record) {
+    for (const PointRecord& point : record.points) {
+      if (point.matched)
+        pids_[phrases_.process(point.operation.process, point.operation.thread)].insert(point.operation.pid);
+    }
+  }
 
   Timeline write() && {
     for (const Stall& stall : record_.stalls) add_stall(stall);
@@ -126,12 +132,8 @@ class Chronicler {
 
   /// With its id, if another point took a process that looks the same.
   [[nodiscard]] std::string process_of(const Sighting& operation) const {
-    const bool has_twin = std::ranges::any_of(record_.points, [&](const PointRecord& other) {
-      return other.matched && other.operation.pid != operation.pid &&
-             phrases_.process(other.operation.process, other.operation.thread) ==
-                 phrases_.process(operation.process, operation.thread);
-    });
-    return phrases_.process(operation.process, operation.thread) + (has_twin ? cat(" (pid ", operation.pid, ")") : "");
+    const std::string name = phrases_.process(operation.process, operation.thread);
+    return pids_.at(name).size() > 1 ? cat(name, " (pid ", operation.pid, ")") : name;
   }
 
   [[nodiscard]] std::string why_not(const Point& point, const PointRecord& seen) const {
@@ -148,7 +150,7 @@ class Chronicler {
       closest.push_back(
           {closest.empty() ? "closest:" : "", phrases_.process(near.process, near.thread), phrases_.operation(near)});
     }
-    if (closest.empty() && point.is_system_call())
+    if (closest.empty() && point.is_system_call() && seen.detail.empty())
       closest.push_back({"nothing like it was seen; \"miscue trace\" lists every operation"});
     return text + table(closest, "");
   }
@@ -159,6 +161,8 @@ class Chronicler {
   Phrases phrases_;
   Timeline timeline_;
   std::set<PointId> told_;
+  /// The processes that points took, by how they are shown.
+  std::map<std::string, std::set<pid_t>> pids_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/gate/checkouts.h"
 #include "runner/gate/objections.h"
@@ -21,10 +22,9 @@ void reparse(Task& task) {
 }
 
 void set_duration(Node& scenario, const std::string& key, Duration duration) {
-  constexpr std::chrono::milliseconds kLongest = std::chrono::hours(8760);
+  constexpr Duration kLongest = std::chrono::hours(8760);
   scenario.take(key);
-  scenario.add(
-      key, Node::scalar(cat(std::min(std::chrono::ceil<std::chrono::milliseconds>(duration), kLongest).count(), "ms")));
+  scenario.add(key, Node::scalar(in_milliseconds(std::min(duration, kLongest))));
 }
 
 Task with_more_patience(Task task) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fixture/base/units.h"
 #include "fixture/scenario/yaml_writer.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/errand.h"
@@ -9,10 +10,6 @@
 
 namespace miscue {
 namespace {
-
-std::string in_milliseconds(Duration duration) {
-  return cat(std::chrono::ceil<std::chrono::milliseconds>(duration).count(), "ms");
-}
 
 /// What is plain text in a block may need quotes in brackets.
 Node quoted_for_flow(Node node) {

@@ -30,11 +30,21 @@ Moves Order::leave(PointId point) { return reach(point, Stage::kLeaving); }
 Moves Order::returned(PointId point) { return reach(point, Stage::kReturned); }
 
 Moves Order::reach(PointId point, Stage stage) {
-  points_[point].stage = std::max(points_[point].stage, stage);
+  const Stage now = points_[point].stage = std::max(points_[point].stage, stage);
+  waiting_.erase(point);
+  if (!points_[point].dead && (now == Stage::kArrived || now == Stage::kLeaving)) waiting_.insert(point);
   return advance();
 }
 
-void Order::rearm(PointId point) { points_[point].stage = Stage::kAbsent; }
+void Order::rearm(PointId point) {
+  points_[point].stage = Stage::kAbsent;
+  waiting_.erase(point);
+}
+
+void Order::settle(EntryId entry, Fate fate) {
+  lists_[entry.chain].fates[entry.index] = fate;
+  settled_.push_back(entry);
+}
 
 template <typename Predicate>
 void Order::lose_entries(PointId point, Predicate is_lost) {
@@ -44,7 +54,7 @@ void Order::lose_entries(PointId point, Predicate is_lost) {
     for (size_t i = list.cursor; i < list.entries.size(); ++i) {
       const std::optional<Moment>& entry = list.entries[i];
       if (!entry || entry->point != point || list.fates[i] != Fate::kPending || !is_lost(*entry, gates)) continue;
-      list.fates[i] = Fate::kLost;
+      settle({gates.chain, i}, Fate::kLost);
       any = true;
     }
     list.lifted = list.lifted || any;
@@ -57,6 +67,7 @@ Moves Order::die(PointId point) {
     return !has_happened(moment) || (moment.phase == Phase::kReached && !lists_[gates.chain].lifted);
   });
   points_[point].dead = true;
+  waiting_.erase(point);
   return advance();
 }
 
@@ -75,7 +86,7 @@ Moves Order::finish_action(size_t chain, bool carried_out) {
   List& list = lists_[chain];
   list.acting = false;
   list.lifted = list.lifted || !carried_out;
-  list.fates[list.cursor] = !carried_out ? Fate::kLost : list.lifted ? Fate::kLate : Fate::kInTurn;
+  settle({chain, list.cursor}, !carried_out ? Fate::kLost : list.lifted ? Fate::kLate : Fate::kInTurn);
   return advance();
 }
 
@@ -102,7 +113,7 @@ void Order::skip(PointId point) {
   for (const Gates& gates : points_[point].gates) {
     List& list = lists_[gates.chain];
     for (size_t i = list.cursor; i < list.entries.size(); ++i) {
-      if (list.entries[i] && list.entries[i]->point == point) list.fates[i] = Fate::kSkipped;
+      if (list.entries[i] && list.entries[i]->point == point) settle({gates.chain, i}, Fate::kSkipped);
     }
   }
 }
@@ -110,15 +121,14 @@ void Order::skip(PointId point) {
 Moves Order::advance() {
   Moves moves;
   for (size_t chain = 0; chain < lists_.size(); ++chain) move_cursor(chain, moves);
-  for (PointId id = 0; id < points_.size(); ++id) {
+  std::erase_if(waiting_, [&](PointId id) {
     PointState& point = points_[id];
-    const bool waits = !point.dead && (point.stage == Stage::kArrived || point.stage == Stage::kLeaving);
-    if (!waits || std::ranges::any_of(point.gates, [&](const Gates& gates) { return is_held_by(point, gates); }))
-      continue;
+    if (std::ranges::any_of(point.gates, [&](const Gates& gates) { return is_held_by(point, gates); })) return false;
     const bool starts = point.stage == Stage::kArrived;
     point.stage = starts ? Stage::kStarted : Stage::kLetReturn;
     moves.push_back({starts ? Move::Kind::kStart : Move::Kind::kReturn, id});
-  }
+    return true;
+  });
   return moves;
 }
 
@@ -126,8 +136,7 @@ void Order::move_cursor(size_t chain, Moves& moves) {
   List& list = lists_[chain];
   for (; list.cursor < list.entries.size(); ++list.cursor) {
     const std::optional<Moment>& entry = list.entries[list.cursor];
-    Fate& fate = list.fates[list.cursor];
-    if (fate != Fate::kPending) continue;
+    if (list.fates[list.cursor] != Fate::kPending) continue;
     if (!entry) {
       if (!list.acting && (begun_ || list.cursor > 0)) {
         list.acting = true;
@@ -136,9 +145,9 @@ void Order::move_cursor(size_t chain, Moves& moves) {
       return;
     }
     if (has_happened(*entry)) {
-      fate = list.lifted ? Fate::kLate : Fate::kInTurn;
+      settle({chain, list.cursor}, list.lifted ? Fate::kLate : Fate::kInTurn);
     } else if (list.lifted && may_be_skipped(entry)) {
-      fate = Fate::kSkipped;
+      settle({chain, list.cursor}, Fate::kSkipped);
     } else {
       return;
     }
@@ -179,7 +188,8 @@ bool Order::holds(size_t chain) const {
   while (next < list.entries.size() && (may_be_skipped(list.entries[next]) || list.fates[next] == Fate::kSkipped))
     ++next;
   if (begun_ && next > list.cursor && next < list.entries.size() && !list.entries[next]) return true;
-  return std::ranges::any_of(points_, [&](const PointState& point) {
+  return std::ranges::any_of(waiting_, [&](PointId id) {
+    const PointState& point = points_[id];
     return std::ranges::any_of(point.gates,
                                [&](const Gates& gates) { return gates.chain == chain && is_held_by(point, gates); });
   });

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "fixture/scenario/chain.h"
@@ -95,6 +97,9 @@ class Order {
   [[nodiscard]] size_t cursor(size_t chain) const { return lists_[chain].cursor; }
   [[nodiscard]] Fate fate(EntryId entry) const { return lists_[entry.chain].fates[entry.index]; }
 
+  /// The entries that have met their fate since this was last asked.
+  [[nodiscard]] std::vector<EntryId> take_settled() { return std::exchange(settled_, {}); }
+
  private:
   enum class Stage : uint8_t { kAbsent, kArrived, kStarted, kBlocked, kDone, kLeaving, kLetReturn, kReturned };
 
@@ -125,6 +130,7 @@ class Order {
   Moves advance();
   void move_cursor(size_t chain, Moves& moves);
   void skip(PointId point);
+  void settle(EntryId entry, Fate fate);
   template <typename Predicate>
   void lose_entries(PointId point, Predicate is_lost);
   [[nodiscard]] bool has_happened(Moment moment) const;
@@ -133,6 +139,9 @@ class Order {
 
   std::vector<List> lists_;
   std::vector<PointState> points_;
+  /// The points whose threads stand at one of their two gates.
+  std::set<PointId> waiting_;
+  std::vector<EntryId> settled_;
   bool begun_ = false;
 };
 

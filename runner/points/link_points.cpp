@@ -41,12 +41,6 @@ bool asks_for_rpc_method(const Traffic& traffic) {
   return traffic.kind == Traffic::Kind::kMessage && !traffic.filter.methods.empty();
 }
 
-std::string rpc_method_in(const std::string& text) {
-  const Json message = parse_json(text);
-  const Json* method = find_path(message, "method");
-  return method != nullptr && method->is_string() ? method->get<std::string>() : "";
-}
-
 }  // namespace
 
 class LinkPoints::Turn final : public Waits {
@@ -135,7 +129,7 @@ std::shared_ptr<Ticket> LinkPoints::offer(const Unit& unit) {
   std::vector<PointId> fitting;
   for (const Search& search : searches_) {
     if (!may_fit(search, unit)) continue;
-    const std::string method = asks_for_rpc_method(search.traffic) ? rpc_method_in(unit.envelope.text) : "";
+    const std::string method = asks_for_rpc_method(search.traffic) ? unit.envelope.rpc_method() : "";
     if (search.traffic.filter.fits(unit.envelope, method, stage_.workspace.lookup())) fitting.push_back(search.point);
   }
   const std::optional<PointId> became = tally_.arrive(fitting, 0);

@@ -24,7 +24,7 @@ constexpr size_t kMostNamesKept = 1000;
 pid_t process_meant(pid_t peer, const Json* named) {
   const std::string status = proc::read(peer, "status");
   const std::vector<std::string_view> ids = split(proc::field(status, "NSpid"), '\t');
-  const auto parent = static_cast<pid_t>(parse_integer(proc::field(status, "PPid")).value_or(getpid()));
+  const pid_t parent = proc::id_in(status, "PPid");
   const bool is_itself = named == nullptr || ids.empty() || dump(*named) == ids.back();
   return is_itself || parent == getpid() ? peer : parent;
 }

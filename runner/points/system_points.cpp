@@ -7,6 +7,8 @@ namespace miscue {
 namespace {
 
 constexpr size_t kMostClosest = 3;
+/// Comparing names is slow, and in a long order it is the first armed points that a call may have been meant for.
+constexpr size_t kMostCompared = 32;
 
 class CallArrival final : public Arrival {
  public:
@@ -64,6 +66,7 @@ void SystemPoints::on_call(std::span<const Operation> meanings, const std::share
   std::vector<PointId> fitting;
   std::vector<const Operation*> as;
   const bool may_be_close = is_news(meanings.front());
+  size_t compared = 0;
   for (Search& search : searches_) {
     if (!tally_.is_armed(search.point)) continue;
     const auto fits = [&](const Operation& one) {
@@ -74,7 +77,10 @@ void SystemPoints::on_call(std::span<const Operation> meanings, const std::share
       fitting.push_back(search.point);
       as.push_back(&*match);
     }
-    if (may_be_close && (!scenario_.points[search.point].every || tally_.count(search.point) == 0)) {
+    if (!may_be_close || (scenario_.points[search.point].every && tally_.count(search.point) > 0)) continue;
+    if (++compared > kMostCompared) {
+      search.was_passed_over = true;
+    } else {
       consider_as_close(search, match != meanings.end() ? *match : meanings.front());
     }
   }
@@ -133,6 +139,9 @@ void SystemPoints::conclude(RunRecord& record) const {
     PointRecord& point = record.points[search.point];
     if (point.matched) continue;
     for (const Candidate& candidate : search.closest) point.closest.push_back(candidate.sighting);
+    if (search.was_passed_over)
+      point.detail =
+          cat("a closer operation may have come: each is compared with the first ", kMostCompared, " points that wait");
   }
 }
 

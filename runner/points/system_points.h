@@ -35,6 +35,7 @@ class SystemPoints final : public CallListener {
     Selector selector;
     /// The best first.
     std::vector<Candidate> closest;
+    bool was_passed_over = false;
   };
 
   /// Whether a path was given that this process has not lately made this call with.

@@ -111,9 +111,10 @@ std::string terminal_conclusion(const std::vector<Summary>& summaries, Style sty
 
 // GitHub's runner trims a line before it looks for "::". It and Azure's look for "##[" and "##vso[" anywhere.
 std::string defused(std::string_view text) {
-  static const RE2 command(R"((?m)^([\s\p{Z}\x{85}]*?)(::))");
   std::string safe = replace_all(replace_all(text, "##[", "## ["), "##vso[", "## vso[");
-  if (contains(safe, "::")) RE2::GlobalReplace(&safe, command, R"(\1| \2)");
+  if (!contains(safe, "::")) return safe;
+  static const RE2 command(R"((?m)^([\s\p{Z}\x{85}]*?)(::))");
+  RE2::GlobalReplace(&safe, command, R"(\1| \2)");
   return safe;
 }
 

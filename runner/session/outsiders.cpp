@@ -17,10 +17,6 @@
 namespace miscue {
 namespace {
 
-pid_t parent_of_process(pid_t pid) {
-  return static_cast<pid_t>(parse_integer(proc::field(proc::read(pid, "status"), "PPid")).value_or(0));
-}
-
 /// In the middle of an `exec` a process has a program but, for a moment, no environment.
 std::string environment_of(pid_t pid) {
   using namespace std::chrono_literals;
@@ -41,7 +37,7 @@ class Outsiders {
  public:
   explicit Outsiders(const std::string& state_folder)
       : variable_("MISCUE_DIR=" + state_folder), fakes_(state_folder.substr(0, state_folder.rfind('/')) + "/bin/") {
-    for (pid_t pid = getpid(); pid > 0; pid = parent_of_process(pid)) ours_.insert(pid);
+    for (pid_t pid = getpid(); pid > 0; pid = proc::parent(pid)) ours_.insert(pid);
   }
 
   /// Each is held by a descriptor, and was still an outsider after that was opened.
@@ -59,7 +55,7 @@ class Outsiders {
  private:
   [[nodiscard]] bool has(pid_t pid) const {
     bool is_marked = false;
-    for (; pid > 0 && !ours_.contains(pid); pid = parent_of_process(pid)) {
+    for (; pid > 0 && !ours_.contains(pid); pid = proc::parent(pid)) {
       const std::string environment = environment_of(pid);
       is_marked = is_marked || std::ranges::count(split(environment, '\0'), variable_) > 0 ||
                   read_link(proc::path(pid, "exe")).starts_with(fakes_);

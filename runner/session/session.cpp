@@ -17,14 +17,11 @@
 namespace miscue {
 namespace {
 
-/// The test sends nothing after this line until it has had an answer, so we cannot read too far.
 Json read_opening() {
-  std::string line;
-  std::array<char, 4 * kKiB> bytes;
-  for (ssize_t size = 0; !line.ends_with('\n') && (size = read(STDIN_FILENO, bytes.data(), bytes.size())) > 0;) {
-    line.append(bytes.data(), size);
-    if (line.size() > 8 * kLargestFile) throw std::runtime_error("the scenario is larger than the limit of 1MiB");
-  }
+  // JSON's escapes make a text up to six times as long.
+  constexpr size_t kLongest = 8 * kLargestFile;
+  const std::string line = read_request_line(STDIN_FILENO, kLongest);
+  if (line.size() > kLongest) throw std::runtime_error("the scenario is larger than the limit of 1MiB");
   return parse_json(line);
 }
 
@@ -53,29 +50,18 @@ ScenarioFile load_for_test(const Json& opening) {
 }
 
 Json play_for_test(const ScenarioFile& file) {
-  std::optional<Request> request = request_for(file);
-  request->attached = true;
-  Summary summary{heading_of(file, false), file.errors};
-  const Batch batch{
-      .next = [&]() -> std::optional<std::pair<size_t, Request>> {
-        if (!request) return std::nullopt;
-        return std::pair(size_t{0}, *std::exchange(request, std::nullopt));
-      },
-      .take =
-          [&](size_t /*job*/, const RunRecord& record) {
-            // The stand-in has done this already, unless the run was cut short. A fake may have made the folder again.
-            if (const std::string state = record.folder("MISCUE_DIR"); !state.empty()) {
-              end_outsiders(state);
-              remove_folder(state.substr(0, state.rfind('/')));
-            }
-            summary.add(evidence_of(file, record));
-          },
-  };
-  if (batch.run() != 0) throw std::runtime_error("interrupted");
-  Json order;
-  for (const OrderOutcome outcome : {OrderOutcome::kForced, OrderOutcome::kPrevented, OrderOutcome::kMissed}) {
-    if (summary.count(outcome) > 0) order = outcome_name(outcome);
+  Request request = request_for(file);
+  request.attached = true;
+  const auto [record, signal] = run_once(std::move(request));
+  // The stand-in has done this already, unless the run was cut short. A fake may have made the folder again.
+  if (const std::string state = record.folder("MISCUE_DIR"); !state.empty()) {
+    end_outsiders(state);
+    remove_folder(state.substr(0, state.rfind('/')));
   }
+  if (signal != 0) throw std::runtime_error("interrupted");
+  const Summary summary = summary_of(file, record);
+  const std::optional<OrderOutcome> outcome = summary.example->verdict.order;
+  const Json order = outcome ? Json(outcome_name(*outcome)) : Json();
   return {{"verdict", result_name(summary.result())}, {"order", order}, {"report", terminal_report(summary)}};
 }
 

@@ -40,11 +40,9 @@ Json answer_test(const StateFolder& folder, const Json& request) {
     const std::string name = request.at("wait");
     const auto count = request.value("count", int64_t{1});
     const std::chrono::milliseconds timeout(request.value("timeout_ms", int64_t{10'000}));
-    const int64_t arrivals = Gate(folder, name).await_arrivals(count, timeout);
-    if (arrivals >= count) return Json::object();
-    throw std::runtime_error(cat(
-        quote(name), " was ", arrivals == 0 ? "not reached" : cat("reached only ", arrivals, " of ", count, " times"),
-        " within ", format_duration(timeout)));
+    if (const auto shortfall = Gate(folder, name).await_arrivals(count, timeout))
+      throw std::runtime_error(cat(*shortfall, " within ", format_duration(timeout)));
+    return Json::object();
   }
   if (request.contains("release")) {
     const Gate gate(folder, request.at("release"));
@@ -63,18 +61,14 @@ Json answer_test(const StateFolder& folder, const Json& request) {
 }
 
 void serve_request(const StateFolder& folder, const Fd& test) {
-  std::string line;
-  std::array<char, 4 * kKiB> bytes;
-  for (ssize_t size = 0; !line.ends_with('\n') && (size = read(test.get(), bytes.data(), bytes.size())) > 0;)
-    line.append(bytes.data(), size);
   Json answer;
   try {
-    answer = answer_test(folder, parse_json(line));
+    answer = answer_test(folder, parse_json(read_request_line(test.get())));
   } catch (const std::exception& error) {
     answer = {{"error", error.what()}};
   }
   // A test that has gone needs no answer.
-  line = dump(answer) + "\n";
+  const std::string line = dump(answer) + "\n";
   send(test.get(), line.data(), line.size(), MSG_NOSIGNAL);
 }
 

@@ -126,7 +126,7 @@ Owner Children::owner_of(pid_t pid) const {
       if (variable.starts_with(cat(kOwnerVariable, "=")))
         return {std::string(variable.substr(kOwnerVariable.size() + 1))};
     }
-    pid = static_cast<pid_t>(parse_integer(proc::field(proc::read(pid, "status"), "PPid")).value_or(0));
+    pid = proc::parent(pid);
   }
   return Owner::program();
 }

@@ -96,10 +96,7 @@ Grade Inspector::grade_calls(const CallsCheck& check) {
 
 Grade Inspector::grade_received(const ReceivedCheck& check) {
   const auto fits = [&](const Envelope& message) {
-    const Json json = check.when.methods.empty() ? Json() : parse_json(message.text);
-    const Json* method = find_path(json, "method");
-    return check.when.fits(message, method != nullptr && method->is_string() ? method->get<std::string>() : "",
-                           workspace_.lookup());
+    return check.when.fits(message, check.when.methods.empty() ? "" : message.rpc_method(), workspace_.lookup());
   };
   int64_t count = 0;
   for (const CallRecord& call : history().calls()) {

@@ -5,9 +5,9 @@
 
 #include <array>
 #include <boost/beast/websocket/detail/hybi13.hpp>
-#include <random>
 
 #include "fixture/base/sockets.h"
+#include "fixture/base/surroundings.h"
 #include "runner/stage/link_doors.h"
 
 namespace miscue {
@@ -20,8 +20,7 @@ void send_short(End& end, std::string bytes) { (void)end.write(bytes); }
 
 PageDoor::PageDoor() : listener(listen_on_loopback(0)) {
   fcntl(listener.get(), F_SETFL, O_NONBLOCK);
-  std::random_device random;
-  path = cat("/", random(), random(), random(), random());
+  path = cat("/", random_bits(), random_bits());
 }
 
 std::string PageDoor::url() const { return cat("ws://127.0.0.1:", local_port(listener), path); }

@@ -9,6 +9,7 @@
 #include <array>
 #include <filesystem>
 
+#include "fixture/base/surroundings.h"
 #include "runner/stage/interpreter.h"
 
 namespace miscue {
@@ -22,9 +23,9 @@ constexpr std::array kWaysHome = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE
 
 Strings users_folders() {
   Strings folders;
-  if (const char* home = std::getenv("HOME")) folders.emplace_back(home);
+  if (const auto home = find_variable("HOME")) folders.push_back(*home);
   for (const char* name : kWaysHome) {
-    if (const char* folder = std::getenv(name)) folders.emplace_back(folder);
+    if (const auto folder = find_variable(name)) folders.push_back(*folder);
   }
   return folders;
 }

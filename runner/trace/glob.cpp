@@ -6,13 +6,17 @@ namespace miscue {
 namespace {
 
 constexpr std::string_view kAnyDepth = "**";
-
-bool component_matches(const std::string& pattern, std::string_view name) {
-  // A name such as "[id].tsx" is more often meant as it stands than as a class.
-  return pattern == name || fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
-}
+constexpr std::string_view kSpecial = "*?[\\";
 
 }  // namespace
+
+Glob::Part::Part(std::string_view text)
+    : pattern(text), is_literal(text.find_first_of(kSpecial) == std::string::npos) {}
+
+bool Glob::Part::matches(std::string_view name) const {
+  // A name such as "[id].tsx" is more often meant as it stands than as a class.
+  return pattern == name || (!is_literal && fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0);
+}
 
 Glob::Glob(const Text& pattern, const Lookup& lookup) {
   const std::string text = pattern.expand([&lookup](const std::string& name) {
@@ -24,7 +28,7 @@ Glob::Glob(const Text& pattern, const Lookup& lookup) {
   for (const std::string_view part : split(text, '/')) {
     if (part != ".") parts_.emplace_back(part);
   }
-  if (parts_.empty()) parts_.emplace_back();
+  if (parts_.empty()) parts_.emplace_back("");
 }
 
 bool Glob::matches(std::string_view path) const {
@@ -34,9 +38,9 @@ bool Glob::matches(std::string_view path) const {
   size_t part = 0;
   std::optional<std::pair<size_t, size_t>> retry;
   for (size_t name = 0; name < names.size();) {
-    if (part < parts_.size() && parts_[part] == kAnyDepth) {
+    if (part < parts_.size() && parts_[part].pattern == kAnyDepth) {
       retry.emplace(++part, name);
-    } else if (part < parts_.size() && component_matches(parts_[part], names[name])) {
+    } else if (part < parts_.size() && parts_[part].matches(names[name])) {
       ++part;
       ++name;
     } else if (retry) {
@@ -49,12 +53,12 @@ bool Glob::matches(std::string_view path) const {
   return part == parts_.size();
 }
 
-bool Glob::may_end_in(std::string_view name) const { return component_matches(parts_.back(), name); }
+bool Glob::may_end_in(std::string_view name) const { return parts_.back().matches(name); }
 
 std::string Glob::escape(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
-    if (contains("*?[\\", {&letter, 1})) escaped += '\\';
+    if (contains(kSpecial, {&letter, 1})) escaped += '\\';
     escaped += letter;
   }
   return escaped;

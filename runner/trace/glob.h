@@ -19,13 +19,24 @@ class Glob {
 
   /// Whether a path that ends in this name could match.
   [[nodiscard]] bool may_end_in(std::string_view name) const;
-  [[nodiscard]] const std::string& last_component() const { return parts_.back(); }
+  [[nodiscard]] const std::string& last_component() const { return parts_.back().pattern; }
+
+  bool operator==(const Glob&) const = default;
 
   /// The pattern that matches only this text.
   static std::string escape(std::string_view text);
 
  private:
-  Strings parts_;
+  struct Part {
+    explicit Part(std::string_view text);
+    [[nodiscard]] bool matches(std::string_view name) const;
+    bool operator==(const Part&) const = default;
+
+    std::string pattern;
+    bool is_literal;
+  };
+
+  std::vector<Part> parts_;
 };
 
 }  // namespace miscue

@@ -186,6 +186,13 @@ bool Operation::surely_lacks(const Glob& glob) const {
 
 bool Operation::has_path(const Glob& glob) const {
   if (surely_lacks(glob)) return false;
+  // Points that differ only in `nth` ask the same, one after another.
+  if (last_glob_ == nullptr || *last_glob_ != glob) has_last_glob_ = search_paths(glob);
+  last_glob_ = &glob;
+  return has_last_glob_;
+}
+
+bool Operation::search_paths(const Glob& glob) const {
   if (std::ranges::any_of(paths(), [&glob](const std::string& path) { return glob.matches(path); })) return true;
   return std::ranges::any_of(raw_paths(), [&](const std::string& raw) {
     // Resolving asks about every component. Only a link at the very end can change the last one.
@@ -196,7 +203,8 @@ bool Operation::has_path(const Glob& glob) const {
 
 bool Operation::is_the_programs(const std::string& state_folder) const {
   const auto is_ours = [&](const std::string& path) { return (path + "/").starts_with(state_folder + "/"); };
-  return std::ranges::none_of(paths(), is_ours) && !is_fruitless_search();
+  if (!is_the_programs_) is_the_programs_ = std::ranges::none_of(paths(), is_ours) && !is_fruitless_search();
+  return *is_the_programs_;
 }
 
 const std::string& Operation::data() const {

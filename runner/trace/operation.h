@@ -40,6 +40,7 @@ class Operation {
   [[nodiscard]] const Strings& given_paths() const;
   /// Absolute, as typed. Behind a descriptor: the file's name now, and the one that it was opened by.
   [[nodiscard]] const Strings& paths() const;
+  /// The glob must outlive the operation.
   [[nodiscard]] bool has_path(const Glob& glob) const;
 
   /// The first MiB of what is written.
@@ -65,6 +66,7 @@ class Operation {
   [[nodiscard]] std::string anchored(const std::string& text, std::optional<int> folder) const;
   [[nodiscard]] const Strings& raw_paths() const;
   [[nodiscard]] bool surely_lacks(const Glob& glob) const;
+  [[nodiscard]] bool search_paths(const Glob& glob) const;
   [[nodiscard]] std::string resolved(const std::string& raw, bool follow) const;
 
   const Shape* shape_;
@@ -77,6 +79,9 @@ class Operation {
   mutable std::optional<Strings> raw_paths_;
   mutable std::optional<Strings> paths_;
   mutable std::optional<std::string> data_;
+  mutable std::optional<bool> is_the_programs_;
+  mutable const Glob* last_glob_ = nullptr;
+  mutable bool has_last_glob_ = false;
 };
 
 }  // namespace miscue

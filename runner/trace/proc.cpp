@@ -53,6 +53,12 @@ std::string_view field(std::string_view text, std::string_view key) {
   return {};
 }
 
+pid_t id_in(std::string_view text, std::string_view key) {
+  return static_cast<pid_t>(parse_integer(field(text, key)).value_or(0));
+}
+
+pid_t parent(pid_t id) { return id_in(read(id, "status"), "PPid"); }
+
 char state(pid_t id) {
   // The name before it may have any character, a bracket too.
   const std::string stat = read(id, cat("task/", id, "/stat"));

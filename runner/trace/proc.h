@@ -27,6 +27,11 @@ Strings program_paths(pid_t id);
 /// The value after `key:` in a file of such lines.
 std::string_view field(std::string_view text, std::string_view key);
 
+/// The same for a process id, or 0.
+pid_t id_in(std::string_view text, std::string_view key);
+
+pid_t parent(pid_t id);
+
 /// `R`, `S`, `D`, `t`, `Z` and so on, or 0.
 char state(pid_t id);
 

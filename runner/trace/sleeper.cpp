@@ -135,7 +135,7 @@ bool Sleeper::is_inside(int fd, int depth) const {
 
   const std::string about = proc::read(call_.thread, cat("fdinfo/", fd));
   if (file == "anon_inode:[timerfd]") return proc::field(about, "it_value") == "(0, 0)";
-  if (contains(file, "pidfd")) return has_process(parse_integer(proc::field(about, "Pid")).value_or(0));
+  if (contains(file, "pidfd")) return has_process(proc::id_in(about, "Pid"));
   // epoll(7) allows five levels.
   constexpr int kDeepest = 5;
   return file == "anon_inode:[eventpoll]" && depth < kDeepest &&

@@ -35,13 +35,9 @@ pid_t event_message(pid_t thread) {
   return static_cast<pid_t>(message);
 }
 
-pid_t id_in(std::string_view status, std::string_view key) {
-  return static_cast<pid_t>(parse_integer(proc::field(status, key)).value_or(0));
-}
-
 std::string why_refused(pid_t pid) {
   const std::string error = strerror(errno);
-  if (const pid_t other = id_in(proc::read(pid, "status"), "TracerPid"); other != 0) {
+  if (const pid_t other = proc::id_in(proc::read(pid, "status"), "TracerPid"); other != 0) {
     return cat("process ", other, " already traces it (a debugger, strace, or another miscue)");
   }
   const std::string scope = try_read_file("/proc/sys/kernel/yama/ptrace_scope").value_or("0");
@@ -86,13 +82,13 @@ void Tracer::handle(pid_t thread, int status) {
 Tracer::Thread* Tracer::adopt(pid_t id) {
   if (const auto known = threads_.find(id); known != threads_.end()) return &known->second;
   const std::string status = proc::read(id, "status");
-  if (id_in(status, "TracerPid") != getpid()) return nullptr;
-  const pid_t pid = id_in(status, "Tgid");
+  if (proc::id_in(status, "TracerPid") != getpid()) return nullptr;
+  const pid_t pid = proc::id_in(status, "Tgid");
   if (const auto leader = threads_.find(pid); leader != threads_.end())
     return &(threads_[id] = {id, leader->second.process});
 
   auto process = std::make_shared<Process>(Process{.pid = pid});
-  if (const auto parent = threads_.find(id_in(status, "PPid")); parent != threads_.end()) {
+  if (const auto parent = threads_.find(proc::id_in(status, "PPid")); parent != threads_.end()) {
     process->command = parent->second.process->command;
     process->descriptors = parent->second.process->descriptors;
   } else if (std::string command = proc::command_line(id); !shell_lines_.contains(command)) {

@@ -11,8 +11,7 @@ std::string spelt_out(std::string_view bytes) {
   std::string text;
   for (const unsigned char byte : bytes) {
     const bool is_plain = byte >= ' ' && byte <= '~';
-    text += is_plain ? std::string(1, static_cast<char>(byte))
-                     : std::string{'\\', 'x', "0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+    text += is_plain ? std::string(1, static_cast<char>(byte)) : "\\x" + hex(byte, 2);
   }
   return text;
 }

@@ -33,14 +33,21 @@ BENCHMARK_CAPTURE(agent_beside_stub, bash, Strings({"bash", "-c", "echo hello"})
 BENCHMARK_CAPTURE(agent_beside_stub, python, Strings({"/usr/bin/python3", "-c", "print('hello')"}))->Iterations(40);
 BENCHMARK_CAPTURE(agent_beside_stub, node, Strings({"node", "-e", "console.log('hello')"}))->Iterations(20);
 
-void million_events(benchmark::State& state, const std::string& dialect, const std::string& step) {
+void million_events(benchmark::State& state, const std::string& dialect, const std::string& args) {
   const Scratch scratch;
-  Scratch::build_agent(cat("{", dialect, "do: [repeat: {times: 1000000, do: [", step, "]}]}"));
-  run({"sh", "-c", "./agent exec --json hello > events 2>&-"});
-  race(state, shell("./agent exec --json hello 2>&- | cat"), shell("cat events | cat"));
+  Scratch::build_agent(
+      cat("{", dialect.empty() ? "" : cat("dialect: ", dialect, ", "), "do: [repeat: {times: 1000000, do: [",
+          dialect.empty() ? "emit: {type: delta, text: some words of an answer}" : "message: some words", "]}]}"));
+  const std::string call = cat("./agent ", args, " 2>&-");
+  run({"sh", "-c", call + " > events"});
+  race(state, shell(call + " | cat"), shell("cat events | cat"));
 }
-BENCHMARK_CAPTURE(million_events, emit, "", "emit: {type: delta, text: some words of an answer}")->Iterations(9);
-BENCHMARK_CAPTURE(million_events, codex_message, "dialect: codex-exec, ", "message: some words")->Iterations(5);
+BENCHMARK_CAPTURE(million_events, emit, "", "")->Iterations(9);
+BENCHMARK_CAPTURE(million_events, codex, "codex-exec", "exec --json hello")->Iterations(9);
+BENCHMARK_CAPTURE(million_events, claude, "claude-stream-json", "-p --verbose --output-format stream-json hello")
+    ->Iterations(5);
+BENCHMARK_CAPTURE(million_events, gemini, "gemini-stream-json", "--output-format stream-json -p hello")->Iterations(5);
+BENCHMARK_CAPTURE(million_events, opencode, "opencode-run", "run --format json hello")->Iterations(5);
 
 /// From the release to the first byte that the woken process sends back.
 Contender waking(const Companion& sleeper, const std::function<void()>& release) {

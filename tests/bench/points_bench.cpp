@@ -36,16 +36,20 @@ void named_calls_that_do_not_match(benchmark::State& state) {
 }
 BENCHMARK(named_calls_that_do_not_match)->Iterations(5);
 
-/// A test that fails if `mkdir cache &` is late, forced by an order and by a delay. strace can delay only by a fixed
-/// time.
-void forced_reproduction(benchmark::State& state) {
-  const Scratch scratch;
+/// A test that fails if `mkdir cache &` is late, and the scenario that makes it so. Its status is 0 if it failed.
+void write_racy_test() {
   Scratch::write("test.sh",
                  "#!/bin/sh\ncd \"$(mktemp -dp .)\"; mkdir cache & cat /dev/null; ! touch cache/entry 2>&-\n");
   Scratch::write("run.yaml", R"(run: [./test.sh]
-points: {makes: {call: mkdir, path: cache}, uses: {call: open, path: cache/entry}}
+points: {makes: {call: mkdir, path: cache}, uses: {call: open, path: cache/entry, mode: create}}
 order: [uses, makes]
 )");
+}
+
+/// strace can delay only by a fixed time.
+void forced_reproduction(benchmark::State& state) {
+  const Scratch scratch;
+  write_racy_test();
   race(state, program({MISCUE_PROGRAM, "run", "run.yaml"}),
        shell(cat("strace --seccomp-bpf -f -o /dev/null -e trace=mkdir -P cache -e inject=mkdir:delay_enter=",
                  state.range(), "ms ./test.sh")));

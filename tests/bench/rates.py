@@ -6,9 +6,11 @@ import argparse
 import ctypes
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +36,14 @@ SETTINGS = [
     Setting("fix passes", "fixed", 0, True),
     Setting("under load", "fixed", LOAD, True),
 ]
+
+
+@dataclass(frozen=True)
+class Cell:
+    count: int
+    runs: int
+    seconds: float
+    median_run_seconds: float
 
 
 @dataclass
@@ -72,15 +82,17 @@ def course_of(evidence: Path) -> str:
     return f"{[run['verdict'][key] for key in ('result', 'order', 'bug_shows')]} after {in_turn}"
 
 
-def measure(example: Path, setting: Setting, runs: int, account: Account) -> int:
+def measure(example: Path, setting: Setting, runs: int, account: Account) -> Cell:
     # The runs of a hang only wait.
     hangs = setting.variant == "buggy" and "timed_out: true" in (example / "scenario.yaml").read_text()
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as out:
         command = [str(ROOT / "build/bin/miscue"), "run", str(example), "--repeat", str(runs), "--out", out,
                    "-j", "25" if hangs else "8" if setting.load else "2", "--load", str(setting.load)]
+        start = time.monotonic()
         with subprocess.Popen(command if setting.forced else [*command, "--unforced"], stdout=subprocess.DEVNULL,
                               env={**os.environ, "VARIANT": setting.variant, "TMPDIR": scratch}) as runner:
             await_counting_descriptors(runner, account)
+        seconds = time.monotonic() - start
         where = f"{example.name}, {setting}"
         if has_children() or os.listdir(scratch):
             account.complain(f"{where}: a process or a file was left")
@@ -88,11 +100,22 @@ def measure(example: Path, setting: Setting, runs: int, account: Account) -> int
         courses = {course_of(file): file for file in files}
         if setting.forced and len(courses) != 1:
             account.complain(f"{where}: the runs differ\n" + "\n".join(file.read_text() for file in courses.values()))
-        verdicts = [json.loads(file.read_text())["run"]["verdict"] for file in files]
-    account.forced_runs += len(verdicts) if setting.forced else 0
+        results = [json.loads(file.read_text())["run"] for file in files]
+    account.forced_runs += len(results) if setting.forced else 0
+    count = sum(counts(result["verdict"], setting) for result in results)
+    return Cell(count, runs, seconds, statistics.median(result["duration_us"] for result in results) / 1e6)
+
+
+def counts(verdict: dict[str, str], setting: Setting) -> bool:
     if setting.variant == "fixed":
-        return sum(verdict["result"] == "pass" for verdict in verdicts)
-    return sum(verdict["bug_shows"] and (verdict["order"] == "forced" or not setting.forced) for verdict in verdicts)
+        return verdict["result"] == "pass"
+    return bool(verdict["bug_shows"]) and (verdict["order"] == "forced" or not setting.forced)
+
+
+def sooner(loop: Cell, forced: Cell) -> str:
+    """The loop's time for each failure, over that of one forced run. A loop that never failed gives a bound."""
+    ratio = loop.seconds / max(loop.count, 1) / forced.median_run_seconds
+    return f"{'' if loop.count else 'over '}{ratio:.{0 if ratio >= 10 else 1}f}"
 
 
 def main() -> int:
@@ -103,15 +126,15 @@ def main() -> int:
     # Whatever a runner left would become our child.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     account = Account()
-    print("| example |", " | ".join(setting.title for setting in SETTINGS), "|")
-    print("| --- " * (len(SETTINGS) + 1) + "|")
+    print("| example |", " | ".join(setting.title for setting in SETTINGS), "| times sooner |")
+    print("| --- " * (len(SETTINGS) + 2) + "|")
     for name in options.examples or sorted(file.parent.name for file in ROOT.glob("examples/*/scenario.yaml")):
         example = ROOT / "examples" / name
         runs = options.runs * (1 if any(file.suffix in (".js", ".py") for file in example.iterdir()) else 2)
-        counts = [measure(example, setting, runs if setting.forced else UNFORCED_RUNS, account) for setting in SETTINGS]
-        cells = [f"{count}/{runs if setting.forced else UNFORCED_RUNS}" for count, setting in zip(counts, SETTINGS)]
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
-        if any(count != runs for count, setting in zip(counts, SETTINGS) if setting.forced):
+        cells = [measure(example, setting, runs if setting.forced else UNFORCED_RUNS, account) for setting in SETTINGS]
+        texts = [name, *(f"{cell.count}/{cell.runs}" for cell in cells), sooner(loop=cells[1], forced=cells[2])]
+        print("|", " | ".join(texts), "|", flush=True)
+        if any(cell.count != runs for cell, setting in zip(cells, SETTINGS) if setting.forced):
             account.complain(f"{name}: not every forced run went as it must")
     print(f"\n{account.forced_runs} forced runs. The runner had at most {account.most_descriptors} descriptors open.")
     return int(account.has_faults)

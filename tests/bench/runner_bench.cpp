@@ -49,6 +49,14 @@ std::string orders_points(int count) {
   return cat(yaml, "order: [", join(names, ", "), "]\nexpect:\n  order: forced\n");
 }
 
+std::string orders_paths(int count) {
+  Strings names;
+  std::string yaml = cat("run: cd $MISCUE_TMP; mkdir $(seq -f p%g ", count, ")\npoints:\n");
+  for (int number = 1; number <= count; ++number)
+    yaml += cat("  ", names.emplace_back(cat("p", number)), ": {call: mkdir, path: p", number, "}\n");
+  return cat(yaml, "order: [", join(names, ", "), "]\nexpect:\n  order: forced\n");
+}
+
 std::string traces_calls(int count) {
   return cat("run: [", quote(MISCUE_LOOP), ", stat, ", count, "]\npoints: {p: {call: stat, path: last}}\nexpect:\n");
 }
@@ -66,7 +74,8 @@ void ten_times(benchmark::State& state, std::string (*scenario)(int), int usual)
   race(state, program({MISCUE_PROGRAM, "run", "large"}), program({MISCUE_PROGRAM, "run", "usual"}));
   state.counters["memory_ratio"] = mebibytes_in("large/peak") / mebibytes_in("usual/peak");
 }
-BENCHMARK_CAPTURE(ten_times, points, orders_points, 100)->Iterations(3);
+BENCHMARK_CAPTURE(ten_times, points, orders_points, 100)->Iterations(9);
+BENCHMARK_CAPTURE(ten_times, paths, orders_paths, 100)->Iterations(9);
 BENCHMARK_CAPTURE(ten_times, calls, traces_calls, 10'000)->Iterations(3);
 BENCHMARK_CAPTURE(ten_times, processes, traces_processes, 200)->Iterations(3);
 BENCHMARK_CAPTURE(ten_times, output, checks_output, 50)->Iterations(3);

@@ -76,7 +76,27 @@ TEST_F(Mishaps, AJournalThatCannotGrowFailsTheCallAndStaysReadable) {
                     0, {"cannot write the journal", "hello\n2\n"}));
 }
 
+TEST_F(Mishaps, AFakeThatCrashesIsAnErrorAndNoReproduction) {
+  const std::string rest = "\nbug: {open: true, shows: {exit: 139}}\norder: [here]\n";
+  // Reading stdin needs more stack than this, and a sanitizer needs more to start.
+  if (sh("ldd \"$(type -P miscue)\" | grep -q libc").status == 0) GTEST_SKIP() << "not a static build";
+  EXPECT_TRUE(ended(
+      run("run: ulimit -s 64; echo x | env -i \"$MISCUE_BIN/fake\"\nagents: {fake: [mark: here, await: x]}" + rest), 2,
+      {"the fake fake: it crashed with SIGSEGV"}));
+  EXPECT_TRUE(ended(run("run: fake\nagents: {fake: [mark: here, die: SEGV]}" + rest), 0));
+  EXPECT_TRUE(
+      ended(run("run: fake & miscue wait h; kill -SEGV $!; wait $!\nagents: {fake: [mark: here, hold: h]}" + rest), 0));
+}
+
 using Privacy = Sandbox;
+
+TEST_F(Privacy, AReportsDraftFollowsNoLinkThatWasLeftForIt) {
+  write("race.yaml", "run: 'true'");
+  write("precious", "kept");
+  EXPECT_TRUE(ended(sh("(ln -s precious junit.xml.$BASHPID; exec miscue run race.yaml --junit junit.xml)"), 0));
+  EXPECT_THAT(read("junit.xml"), HasSubstr("<testcase"));
+  EXPECT_EQ(read("precious"), "kept");
+}
 
 TEST_F(Privacy, ARunsFoldersAreClosedToOthersWhateverTheUmask) {
   write("race.yaml", "run: stat -c 'mode %a' \"$MISCUE_DIR/..\"; exit 1");

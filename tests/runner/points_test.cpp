@@ -176,7 +176,7 @@ TEST_F(Points, MiscuesOwnFilesNeverMatch) {
   EXPECT_TRUE(ended(run(R"(
 run: fake
 agents: {fake: [mark: here, say: hello]}
-points: {first_write: {call: write, process: fake, inject: {short: 2}}}
+points: {first_write: {call: write, process: fake, data: e, inject: {short: 2}}}
 order: [here, first_write]
 )",
                         "-v"),

@@ -90,6 +90,18 @@ TEST_F(Verdict, AMissNamesThePointAndTheClosestOperation) {
   EXPECT_THAT(outcome.out, HasSubstr("closest:  mkdir frist second  mkdir $MISCUE_TMP/frist\n"));
 }
 
+TEST_F(Verdict, AMissAmongManyPointsShowsTheClosestOrSaysThatItDidNotLook) {
+  std::string points;
+  for (int number = 1; number < 40; ++number)
+    points += cat("  p", number, ": {call: mkdir, path: folder", number, "}\n");
+  points += "  last: {call: mkdir, path: summit}\n";
+  EXPECT_TRUE(ended(run("run: cd $MISCUE_TMP; mkdir $(seq -f folder%g 39) sumit\npoints:\n" + points), 3,
+                    {"mkdir $MISCUE_TMP/sumit\n"}));
+  const Outcome outcome = run("run: cd $MISCUE_TMP; mkdir sumit\npoints:\n" + points);
+  EXPECT_TRUE(ended(outcome, 3, {"a closer operation may have come"}));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("nothing like it")));
+}
+
 TEST_F(Verdict, MisspeltOptionalPointsProveNothing) {
   EXPECT_TRUE(ended(run(R"(
 run: mkdir first second

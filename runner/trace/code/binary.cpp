@@ -25,10 +25,7 @@ std::string build_id_of(Elf* elf) {
   const void* bytes = nullptr;
   const ssize_t size = elf == nullptr ? 0 : dwelf_elf_gnu_build_id(elf, &bytes);
   std::string digits;
-  for (ssize_t i = 0; i < size; ++i) {
-    const unsigned byte = static_cast<const unsigned char*>(bytes)[i];
-    digits += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
-  }
+  for (ssize_t i = 0; i < size; ++i) digits += hex(static_cast<const unsigned char*>(bytes)[i], 2);
   return digits;
 }
 

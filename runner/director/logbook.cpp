@@ -1,0 +1,88 @@
+#include "runner/director/logbook.h"
+
+#include <algorithm>
+
+namespace miscue {
+
+Logbook::Logbook(const Scenario& scenario, Clock::time_point start)
+    : scenario_(scenario), start_(start), points_(scenario.points.size()), held_since_(points_.size()) {
+  for (const std::vector<Entry>& list : scenario.order) entries_.emplace_back(list.size());
+}
+
+int64_t Logbook::stamp() {
+  last_stamp_ = std::max<int64_t>(last_stamp_ + 1, std::chrono::duration_cast<Duration>(Clock::now() - start_).count());
+  return last_stamp_;
+}
+
+void Logbook::arrive(const Arrival& arrival) {
+  PointRecord& point = points_[arrival.point];
+  if (!point.matched) {
+    point.operation = arrival.sighting;
+    point.at_us = stamp();
+  }
+  // A point that asks for a result has not matched until it gets it.
+  point.matched = point.matched || !scenario_.points[arrival.point].result;
+  pass(arrival.point, Phase::kReached);
+}
+
+void Logbook::done(const Arrival& arrival, bool counts) {
+  PointRecord& point = points_[arrival.point];
+  if (!point.matched || point.operation.result.empty()) point.operation = arrival.sighting;
+  point.matched = point.matched || counts;
+}
+
+void Logbook::pass(PointId point, Phase phase) {
+  // An operation that ends without having to wait satisfies "x.blocked" too.
+  if (phase == Phase::kDone) times_.try_emplace({point, Phase::kBlocked}, stamp());
+  times_[{point, phase}] = stamp();
+}
+
+void Logbook::end_hold(PointId point) { points_[point].holds.push_back({held_since_[point], stamp()}); }
+
+std::optional<int64_t> Logbook::time_of(EntryId entry) const {
+  const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index].what);
+  const auto found = moment != nullptr ? times_.find({moment->point, moment->phase}) : times_.end();
+  return found != times_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Logbook::settle(EntryId entry, Fate fate) {
+  EntryRecord& record = entries_[entry.chain][entry.index];
+  record.fate = fate;
+  // Once a list is lifted, its cursor may come to an entry long after that happened.
+  record.at_us = (fate == Fate::kLate ? time_of(entry) : std::nullopt).value_or(stamp());
+}
+
+void Logbook::give_up(EntryId entry, Ground ground, std::vector<Waiter> waiters) {
+  stalls_.push_back({entry.chain, entry.index, ground, stamp(), std::move(waiters)});
+}
+
+std::optional<pid_t> Logbook::process_of(PointId point) const {
+  return points_[point].matched ? std::optional(points_[point].operation.pid) : std::nullopt;
+}
+
+bool Logbook::has_forced_all() const {
+  for (PointId id = 0; id < points_.size(); ++id) {
+    if (!points_[id].matched || (scenario_.points[id].inject && !points_[id].injected)) return false;
+  }
+  return stalls_.empty() && std::ranges::all_of(entries_, [](const std::vector<EntryRecord>& list) {
+           return std::ranges::count(list, Fate::kInTurn, &EntryRecord::fate) == std::ssize(list);
+         });
+}
+
+void Logbook::conclude(RunRecord& record, const std::function<std::string(PointId)>& why_pending) const {
+  record.points = points_;
+  record.entries = entries_;
+  record.stalls = stalls_;
+  for (size_t chain = 0; chain < entries_.size(); ++chain) {
+    for (size_t index = 0; index < entries_[chain].size(); ++index) {
+      // Behind an entry that never came, a lifted list's cursor has not been over those that did.
+      EntryRecord& entry = record.entries[chain][index];
+      const auto* moment = std::get_if<Moment>(&scenario_.order[chain][index].what);
+      if (entry.fate != Fate::kPending || moment == nullptr || !points_[moment->point].matched) continue;
+      const std::optional<int64_t> time = time_of({chain, index});
+      entry = time ? EntryRecord{Fate::kLate, *time} : EntryRecord{.detail = why_pending(moment->point)};
+    }
+  }
+}
+
+}  // namespace miscue
