@@ -63,7 +63,7 @@ std::string unused_folder() {
   std::string parent = variable_or_empty("TMPDIR");
   if (parent.empty()) parent = "/tmp";
   // With links resolved, since that is how the kernel names the files in it.
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) / cat("miscue-", random_bits());
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) / cat("miscue-", secret_bits());
 }
 
 sigset_t stopping_signals() {

@@ -20,7 +20,7 @@ void send_short(End& end, std::string bytes) { (void)end.write(bytes); }
 
 PageDoor::PageDoor() : listener(listen_on_loopback(0)) {
   fcntl(listener.get(), F_SETFL, O_NONBLOCK);
-  path = cat("/", random_bits(), random_bits());
+  path = cat("/", secret_bits(), secret_bits());
 }
 
 std::string PageDoor::url() const { return cat("ws://127.0.0.1:", local_port(listener), path); }
