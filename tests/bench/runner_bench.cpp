@@ -26,6 +26,21 @@ expect: {order: forced}
 }
 BENCHMARK(thousand_scenarios)->Iterations(3);
 
+/// A MiB of one piece, beside the largest such file that is allowed.
+void refusal(benchmark::State& state, const std::string& piece) {
+  const Scratch scratch;
+  const auto list_of = [](const std::string& item, size_t count) {
+    return cat("{run: a, x-list: [", join(Strings(count, item), ""), "]}");
+  };
+  Scratch::write("past.yaml", list_of(piece, 1'000'000 / piece.size()));
+  Scratch::write("within.yaml", list_of("a,", 99'000));
+  race(state, shell("! command time -qf %M -o peak " MISCUE_PROGRAM " check past.yaml 2>&-"),
+       program({MISCUE_PROGRAM, "check", "within.yaml"}));
+  state.counters["peak_MiB"] = mebibytes_in("peak");
+}
+BENCHMARK_CAPTURE(refusal, nesting, "[")->Iterations(5);
+BENCHMARK_CAPTURE(refusal, values, "{a},")->Iterations(5);
+
 std::string flood(int mebibytes) { return cat("yes 'an ordinary line of output' | head -c ", mebibytes, "M"); }
 
 std::string checks_output(int mebibytes) {

@@ -79,7 +79,7 @@ TEST_F(Mishaps, AJournalThatCannotGrowFailsTheCallAndStaysReadable) {
 TEST_F(Mishaps, AFakeThatCrashesIsAnErrorAndNoReproduction) {
   const std::string rest = "\nbug: {open: true, shows: {exit: 139}}\norder: [here]\n";
   // Reading stdin needs more stack than this, and a sanitizer needs more to start.
-  if (sh("ldd \"$(type -P miscue)\" | grep -q libc").status == 0) GTEST_SKIP() << "not a static build";
+  if (!is_static()) GTEST_SKIP() << "not a static build";
   EXPECT_TRUE(ended(
       run("run: ulimit -s 64; echo x | env -i \"$MISCUE_BIN/fake\"\nagents: {fake: [mark: here, await: x]}" + rest), 2,
       {"the fake fake: it crashed with SIGSEGV"}));

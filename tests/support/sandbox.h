@@ -46,6 +46,9 @@ class Sandbox : public ::testing::Test {
   /// Ubuntu has no package of it that a test can use.
   [[nodiscard]] bool has_chromium() const { return sh("type chromium").status == 0; }
 
+  /// A build with a sanitizer is not.
+  [[nodiscard]] bool is_static() const { return sh("ldd \"$(type -P miscue)\"").status != 0; }
+
  private:
   std::string root_;
   std::string work_;
