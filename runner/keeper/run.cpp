@@ -89,6 +89,7 @@ Run::~Run() { end_children(); }
 void Run::play() {
   set_up();
   run_program();
+  if (workspace_.is_full()) record_.warnings.emplace_back("the disk of TMPDIR is full, which may be what went wrong");
   inspect();
   record_.duration_us = std::chrono::duration_cast<Duration>(Clock::now() - start_).count();
 }

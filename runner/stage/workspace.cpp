@@ -134,6 +134,13 @@ void Workspace::build_agents(const Scenario& scenario, const std::string& file) 
   }
 }
 
+bool Workspace::is_full() const {
+  struct statvfs disk {};
+  // A total of zero means that there is no limit.
+  return statvfs(root_.c_str(), &disk) == 0 &&
+         ((disk.f_blocks > 0 && disk.f_bavail == 0) || (disk.f_files > 0 && disk.f_favail == 0));
+}
+
 std::string Workspace::in_scratch(const Text& path) const {
   return fs::path(program_.at("MISCUE_TMP")) / path.expand(lookup_);
 }

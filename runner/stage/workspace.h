@@ -45,6 +45,9 @@ class Workspace {
   [[nodiscard]] const std::vector<LinkDoors>& link_doors() const { return link_doors_; }
   [[nodiscard]] const std::optional<PageDoor>& page_door() const { return page_door_; }
 
+  /// Whether the disk of the run's folder has no room left.
+  [[nodiscard]] bool is_full() const;
+
   void start_servers(Children& children) { server_ports_.start(children, root_ + "/servers"); }
 
  private:

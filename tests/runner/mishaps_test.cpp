@@ -76,6 +76,14 @@ TEST_F(Mishaps, AJournalThatCannotGrowFailsTheCallAndStaysReadable) {
                     0, {"cannot write the journal", "hello\n2\n"}));
 }
 
+TEST_F(Mishaps, AFullDiskIsNamedBesideTheFailure) {
+  write("race.yaml", "run: cat /dev/zero > $MISCUE_TMP/file");
+  if (sh("unshare -rm true").status != 0) GTEST_SKIP() << "no user namespaces";
+  EXPECT_TRUE(ended(sh(R"(unshare -rm sh -c 'mount -t tmpfs -o size=64k none "$TMPDIR" && miscue run race.yaml')"), 1,
+                    {"the disk of TMPDIR is full"}));
+  EXPECT_THAT(run("run: exit 1").out, Not(HasSubstr("full")));
+}
+
 TEST_F(Mishaps, AFakeThatCrashesIsAnErrorAndNoReproduction) {
   const std::string rest = "\nbug: {open: true, shows: {exit: 139}}\norder: [here]\n";
   // Reading stdin needs more stack than this, and a sanitizer needs more to start.
