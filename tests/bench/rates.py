@@ -6,6 +6,7 @@ import argparse
 import ctypes
 import json
 import os
+import select
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PR_SET_CHILD_SUBREAPER = 36
 LOAD = 4
 UNFORCED_RUNS = 50
+ENOUGH_FAILURES = 5
+LONGEST_LOOP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,11 @@ class Setting:
     forced: bool
 
 
+FORCED = Setting("fails forced", "buggy", 0, True)
 SETTINGS = [
     Setting("fails alone", "buggy", 0, False),
     Setting("under load", "buggy", LOAD, False),
-    Setting("fails forced", "buggy", 0, True),
+    FORCED,
     Setting("under load", "buggy", LOAD, True),
     Setting("fix passes", "fixed", 0, True),
     Setting("under load", "fixed", LOAD, True),
@@ -43,7 +47,6 @@ class Cell:
     count: int
     runs: int
     seconds: float
-    median_run_seconds: float
 
 
 @dataclass
@@ -58,13 +61,11 @@ class Account:
 
 
 def await_counting_descriptors(runner: subprocess.Popen[bytes], account: Account) -> None:
-    while True:
-        try:
-            account.most_descriptors = max(account.most_descriptors, len(os.listdir(f"/proc/{runner.pid}/fd")))
-            runner.wait(0.2)
-            return
-        except subprocess.TimeoutExpired:
-            pass
+    # Popen.wait with a time limit polls, which would round a short run's time up.
+    ended = os.pidfd_open(runner.pid)
+    while not select.select([ended], [], [], 0.2)[0]:
+        account.most_descriptors = max(account.most_descriptors, len(os.listdir(f"/proc/{runner.pid}/fd")))
+    os.close(ended)
 
 
 def has_children() -> bool:
@@ -100,10 +101,9 @@ def measure(example: Path, setting: Setting, runs: int, account: Account) -> Cel
         courses = {course_of(file): file for file in files}
         if setting.forced and len(courses) != 1:
             account.complain(f"{where}: the runs differ\n" + "\n".join(file.read_text() for file in courses.values()))
-        results = [json.loads(file.read_text())["run"] for file in files]
-    account.forced_runs += len(results) if setting.forced else 0
-    count = sum(counts(result["verdict"], setting) for result in results)
-    return Cell(count, runs, seconds, statistics.median(result["duration_us"] for result in results) / 1e6)
+        verdicts = [json.loads(file.read_text())["run"]["verdict"] for file in files]
+    account.forced_runs += len(verdicts) if setting.forced else 0
+    return Cell(sum(counts(verdict, setting) for verdict in verdicts), runs, seconds)
 
 
 def counts(verdict: dict[str, str], setting: Setting) -> bool:
@@ -112,10 +112,20 @@ def counts(verdict: dict[str, str], setting: Setting) -> bool:
     return bool(verdict["bug_shows"]) and (verdict["order"] == "forced" or not setting.forced)
 
 
-def sooner(loop: Cell, forced: Cell) -> str:
+def loop(example: Path, setting: Setting, account: Account) -> Cell:
+    """Unforced runs. Under load they go on until there are enough failures to give a rate."""
+    cell = measure(example, setting, UNFORCED_RUNS, account)
+    while setting.load and cell.count < ENOUGH_FAILURES and cell.seconds < LONGEST_LOOP_SECONDS:
+        more = measure(example, setting, UNFORCED_RUNS, account)
+        cell = Cell(cell.count + more.count, cell.runs + more.runs, cell.seconds + more.seconds)
+    return cell
+
+
+def sooner(example: Path, looped: Cell, account: Account) -> str:
     """The loop's time for each failure, over that of one forced run. A loop that never failed gives a bound."""
-    ratio = loop.seconds / max(loop.count, 1) / forced.median_run_seconds
-    return f"{'' if loop.count else 'over '}{ratio:.{0 if ratio >= 10 else 1}f}"
+    forced = statistics.median(measure(example, FORCED, 1, account).seconds for _ in range(3))
+    ratio = looped.seconds / max(looped.count, 1) / forced
+    return f"{'' if looped.count else 'over '}{ratio:.{0 if ratio >= 10 else 1}f}"
 
 
 def main() -> int:
@@ -131,8 +141,9 @@ def main() -> int:
     for name in options.examples or sorted(file.parent.name for file in ROOT.glob("examples/*/scenario.yaml")):
         example = ROOT / "examples" / name
         runs = options.runs * (1 if any(file.suffix in (".js", ".py") for file in example.iterdir()) else 2)
-        cells = [measure(example, setting, runs if setting.forced else UNFORCED_RUNS, account) for setting in SETTINGS]
-        texts = [name, *(f"{cell.count}/{cell.runs}" for cell in cells), sooner(loop=cells[1], forced=cells[2])]
+        cells = [measure(example, setting, runs, account) if setting.forced else loop(example, setting, account)
+                 for setting in SETTINGS]
+        texts = [name, *(f"{cell.count}/{cell.runs}" for cell in cells), sooner(example, cells[1], account)]
         print("|", " | ".join(texts), "|", flush=True)
         if any(cell.count != runs for cell, setting in zip(cells, SETTINGS) if setting.forced):
             account.complain(f"{name}: not every forced run went as it must")

@@ -27,7 +27,8 @@ VERDICTS = {0: "pass", 1: "fail", 2: "error", 3: "missed"}
 
 def descendants(pid: int) -> list[int]:
     try:
-        children = [int(word) for file in Path(f"/proc/{pid}/task").glob("*/children") for word in file.read_text().split()]
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        children = [int(word) for file in lists for word in file.read_text().split()]
     except OSError:
         return []
     return [one for child in children for one in (child, *descendants(child))]
@@ -70,7 +71,7 @@ def run_in(folder: Path, delay: float | None = None) -> tuple[str, list[str]]:
     """How the run ended, and what is wrong afterwards."""
     (folder / "tmp").mkdir()
     victim = "nobody"
-    with subprocess.Popen([*RUN, "--out", folder / "out", "--verbose"], env={**os.environ, "TMPDIR": str(folder / "tmp")},
+    with subprocess.Popen([*RUN, "--out", folder / "out"], env={**os.environ, "TMPDIR": str(folder / "tmp")},
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as runner:
         if delay is not None:
             time.sleep(delay)
@@ -81,7 +82,8 @@ def run_in(folder: Path, delay: float | None = None) -> tuple[str, list[str]]:
         status = runner.wait(PATIENCE)
     await_all_children()
     is_fine = status in VERDICTS or (victim == "the runner" and status == -signal.SIGKILL)
-    return f"{victim}: {VERDICTS.get(status, 'killed')}", faults_after(folder) + ([] if is_fine else [f"status {status}"])
+    faults = faults_after(folder) + ([] if is_fine else [f"status {status}"])
+    return f"{victim}: {VERDICTS.get(status, 'killed')}", faults
 
 
 def try_kills(count: int) -> list[tuple[str, list[str]]]:
