@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/progress.h"
 
@@ -10,7 +11,7 @@ namespace miscue {
 Errand::Outcome Errand::run() const {
   Request request{.file = purpose, .base = cwd};
   request.scenario.add("run", literal_command(args));
-  request.scenario.add("timeout", Node::scalar("8760h"));
+  request.scenario.add("timeout", Node::scalar(in_milliseconds(kLongestWait)));
   set_variables(request.scenario, env);
   Progress progress;
   const auto [record, signal] = run_once(std::move(request), [&] { progress.show(purpose); });

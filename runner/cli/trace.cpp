@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
 #include "runner/batch/errand.h"
@@ -16,7 +17,8 @@ Request request_for_command(const TraceOptions& options) {
   Request request{.file = "the command", .base = std::filesystem::current_path(), .attached = true};
   request.scenario.add("run", literal_command(options.command));
   if (!options.timeout.empty()) duration_option("--timeout", options.timeout);
-  request.scenario.add("timeout", Node::scalar(options.timeout.empty() ? "8760h" : options.timeout));
+  request.scenario.add("timeout",
+                       Node::scalar(options.timeout.empty() ? in_milliseconds(kLongestWait) : options.timeout));
   return request;
 }
 

@@ -22,9 +22,8 @@ void reparse(Task& task) {
 }
 
 void set_duration(Node& scenario, const std::string& key, Duration duration) {
-  constexpr Duration kLongest = std::chrono::hours(8760);
   scenario.take(key);
-  scenario.add(key, Node::scalar(in_milliseconds(std::min(duration, kLongest))));
+  scenario.add(key, Node::scalar(in_milliseconds(std::min<Duration>(duration, kLongestWait))));
 }
 
 Task with_more_patience(Task task) {

@@ -39,7 +39,8 @@ Json answer_test(const StateFolder& folder, const Json& request) {
   if (request.contains("wait")) {
     const std::string name = request.at("wait");
     const auto count = request.value("count", int64_t{1});
-    const std::chrono::milliseconds timeout(request.value("timeout_ms", int64_t{10'000}));
+    const std::chrono::milliseconds timeout(
+        std::clamp<int64_t>(request.value("timeout_ms", int64_t{10'000}), 0, kLongestWait.count()));
     if (const auto shortfall = Gate(folder, name).await_arrivals(count, timeout))
       throw std::runtime_error(cat(*shortfall, " within ", format_duration(timeout)));
     return Json::object();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <optional>
 
+#include "fixture/base/json.h"
 #include "runner/verdict/record.h"
 
 /// The library has its own from 3.12 on, which this agrees with.

@@ -61,6 +61,15 @@ TEST_P(Framework, EndsItAlsoWhenTheTestIsKilled) {
 
 using FixtureCommand = Sandbox;
 
+TEST_F(FixtureCommand, TakesAClientsLargestNumberForNoLimit) {
+  write("user.py", R"(import subprocess
+from miscue.fixture import Fixture
+with Fixture("agents: {slow: [sleep: 50ms, mark: here]}") as run, subprocess.Popen("slow"):
+    run.wait("here", timeout=1e10)
+)");
+  EXPECT_TRUE(ended(sh("PYTHONPATH=$SOURCE/fixture/clients/python python3 -B user.py"), 0));
+}
+
 TEST_F(FixtureCommand, RefusesWhatItCannotSee) {
   for (const auto& [opening, message] : std::initializer_list<std::pair<const char*, const char*>>{
            {"nonsense", "the first line must be"},
