@@ -159,10 +159,10 @@ TEST_F(Gating, LeavesNoWorktreeWhenItIsInterruptedOrKilled) {
   for (const std::string signal : {"INT", "KILL"}) {
     // The pipe to cat stays open until the gate's last process has gone.
     const Outcome outcome =
-        sh(cat(R"(set -m; mkfifo "$SANDBOX/bell"; { miscue gate tests/race.yaml --before HEAD )",
+        sh(cat(R"(mkfifo "$SANDBOX/bell"; { set -m; miscue gate tests/race.yaml --before HEAD )",
                R"(--build 'echo > "$SANDBOX/bell"; sleep 100' & read -r _ < "$SANDBOX/bell"; kill -)", signal,
-               R"( $!; wait $!; echo status $?; } > >(cat); wait $!; rm "$SANDBOX/bell")"));
-    EXPECT_THAT(outcome.out, HasSubstr(signal == "INT" ? "status 130" : "status 137"));
+               R"( $!; wait $!; echo status $?; } | cat; rm "$SANDBOX/bell")"));
+    EXPECT_TRUE(ended(outcome, 0, {signal == "INT" ? "status 130" : "status 137"}));
     EXPECT_EQ(state(), before) << signal;
   }
 }
