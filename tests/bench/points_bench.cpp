@@ -17,8 +17,8 @@ void unnamed_calls(benchmark::State& state, const char* call, const char* point)
   const std::string loop = cat(MISCUE_LOOP, " ", call, " 500000");
   race(state, traced(loop, point), shell(loop));
 }
-BENCHMARK_CAPTURE(unnamed_calls, other_family, "stat", "{call: rmdir}")->Iterations(15);
-BENCHMARK_CAPTURE(unnamed_calls, other_descriptor, "write", "{call: write, fd: 1}")->Iterations(15);
+BENCHMARK_CAPTURE(unnamed_calls, other_family, "stat", "{call: rmdir}")->Iterations(41);
+BENCHMARK_CAPTURE(unnamed_calls, other_descriptor, "write", "{call: write, fd: 1}")->Iterations(41);
 
 void unnamed_calls_in_a_build(benchmark::State& state) {
   const Scratch scratch;

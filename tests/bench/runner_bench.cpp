@@ -34,7 +34,7 @@ void refusal(benchmark::State& state, const std::string& piece) {
   };
   Scratch::write("past.yaml", list_of(piece, 1'000'000 / piece.size()));
   Scratch::write("within.yaml", list_of("a,", 99'000));
-  race(state, shell("! command time -qf %M -o peak " MISCUE_PROGRAM " check past.yaml 2>&-"),
+  race(state, shell("! command time -qf %M -o peak " MISCUE_PROGRAM " check past.yaml 2>/dev/null"),
        program({MISCUE_PROGRAM, "check", "within.yaml"}));
   state.counters["peak_MiB"] = mebibytes_in("peak");
 }
