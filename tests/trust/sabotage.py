@@ -81,7 +81,9 @@ def run_in(folder: Path, delay: float | None = None) -> tuple[str, list[str]]:
             kill_below(os.getpid(), random.choice(pid))
         status = runner.wait(PATIENCE)
     await_all_children()
-    is_fine = status in VERDICTS or (victim == "the runner" and status == -signal.SIGKILL)
+    if victim == "the runner" and status != -signal.SIGKILL:
+        victim = "too late"
+    is_fine = status in VERDICTS or victim == "the runner"
     faults = faults_after(folder) + ([] if is_fine else [f"status {status}"])
     return f"{victim}: {VERDICTS.get(status, 'killed')}", faults
 
@@ -91,10 +93,13 @@ def try_kills(count: int) -> list[tuple[str, list[str]]]:
         with tempfile.TemporaryDirectory() as folder:
             return run_in(Path(folder), delay)
 
-    start = time.monotonic()
-    outcome, _ = once(None)
-    assert outcome == "nobody: fail", outcome
-    usual = time.monotonic() - start
+    def time_undisturbed() -> float:
+        start = time.monotonic()
+        outcome, _ = once(None)
+        assert outcome == "nobody: fail", outcome
+        return time.monotonic() - start
+
+    usual = min(time_undisturbed() for _ in range(10))
     return [once(random.uniform(0, usual)) for _ in range(count)]
 
 
