@@ -58,11 +58,11 @@ std::vector<Operation> Operation::decode(const RawCall& call, const Actor& actor
   std::vector<Operation> meanings;
   const std::span<const Shape* const> shapes = shapes_of(call.number);
   for (const Shape* shape : shapes) {
-    if (applies(*shape, call)) meanings.push_back({*shape, shape->family, call, actor, descriptors});
+    if (applies(*shape, call)) meanings.emplace_back(*shape, shape->family, call, actor, descriptors);
   }
   // Such as an fcntl that takes no lock: in no family, but its descriptor is where the table says.
   if (meanings.empty())
-    meanings.push_back({shapes.empty() ? kUnknown : *shapes[0], Family::kOther, call, actor, descriptors});
+    meanings.emplace_back(shapes.empty() ? kUnknown : *shapes[0], Family::kOther, call, actor, descriptors);
   return meanings;
 }
 

@@ -23,6 +23,9 @@ struct Actor {
 /// for, since most operations are turned down by the first filter.
 class Operation {
  public:
+  Operation(const Shape& shape, Family family, const RawCall& call, const Actor& actor, const Descriptors& descriptors)
+      : shape_(&shape), family_(family), call_(&call), actor_(&actor), descriptors_(&descriptors) {}
+
   /// The meanings of a call: mostly one; two for a copy, which reads and writes; `Family::kOther` if it has none.
   static std::vector<Operation> decode(const RawCall& call, const Actor& actor, const Descriptors& descriptors);
 
@@ -55,9 +58,6 @@ class Operation {
   [[nodiscard]] Sighting sighting() const;
 
  private:
-  Operation(const Shape& shape, Family family, const RawCall& call, const Actor& actor, const Descriptors& descriptors)
-      : shape_(&shape), family_(family), call_(&call), actor_(&actor), descriptors_(&descriptors) {}
-
   [[nodiscard]] uint64_t arg(int index) const { return call_->args[index]; }
   [[nodiscard]] uint64_t open_flags() const;
   [[nodiscard]] bool follows_links() const;
