@@ -39,9 +39,15 @@ pkg_check_modules(CAPSTONE REQUIRED capstone)
 find_library(LIBIBERTY iberty REQUIRED)
 
 # miscue starts itself once for each run, and loading shared libraries would take most of a short run's time.
-find_library(YAML_CPP_ARCHIVE libyaml-cpp.a)
+# Not every system has all the archives, and that of elfutils 0.192, as in Debian 13, lacks some of its own functions.
+include(CheckSourceCompiles)
+block()
+  set(CMAKE_REQUIRED_LIBRARIES -static ${YAML_CPP_LDFLAGS} ${LIBDW_STATIC_LDFLAGS})
+  check_source_compiles(CXX "#include <elfutils/libdw.h>\nint main() { return dwarf_end(dwarf_begin(0, DWARF_C_READ)); }"
+    MISCUE_HAS_ARCHIVES)
+endblock()
 include(CMakeDependentOption)
-cmake_dependent_option(MISCUE_STATIC "Link miscue statically" ON "YAML_CPP_ARCHIVE;NOT MISCUE_SANITIZE" OFF)
+cmake_dependent_option(MISCUE_STATIC "Link miscue statically" ON "MISCUE_HAS_ARCHIVES;NOT MISCUE_SANITIZE" OFF)
 
 # miscue_add_unit(TARGET NAME GLOBS...): sources that are compiled as one file. Most of the compiler's time goes to the
 # libraries' templates, which a unit pays for once. So names in the unnamed namespaces of a unit must differ.
