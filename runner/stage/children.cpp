@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "fixture/base/scope_exit.h"
+#include "fixture/base/shell.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {
@@ -64,7 +65,7 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
   for (const Text& arg : command.args) how.args.push_back(arg.expand(workspace_.lookup()));
   if (how.args == Strings{kOwnProgram, kStandInCommand}) how.tracer = nullptr;
   if (how.is_shell) {
-    how.args = {"/bin/sh", "-c", command.line};
+    how.args = {"/bin/sh", "-c", is_own ? stop_at_failure(command.line) : command.line};
     shell_lines_.insert(proc::one_line(join(how.args, " ")));
   }
   Launched launched = launch(std::move(how));

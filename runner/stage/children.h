@@ -46,8 +46,8 @@ class Children {
   /// `tracer` is null if nothing is to be traced.
   Children(const Workspace& workspace, Tracer* tracer, bool attached);
 
-  /// The runner's own commands are not traced and do not find the fakes. `checks` are those that will ask about the
-  /// command's output. Without `input`, its stdin is empty.
+  /// The runner's own commands are not traced, do not find the fakes, and stop at the first line that fails. `checks`
+  /// are those that will ask about the command's output. Without `input`, its stdin is empty.
   std::shared_ptr<const Child> start(const Command& command, const Owner& owner,
                                      const std::vector<const Checks*>& checks = {}, const Fd* input = nullptr);
 
