@@ -17,11 +17,9 @@
 // The order matters, so this line keeps them apart.
 #include <boost/process/v2/process.hpp>
 #include <boost/process/v2/stdio.hpp>
-#include <filesystem>
 #include <list>
 
 #include "fixture/base/scope_exit.h"
-#include "fixture/base/surroundings.h"
 #include "runner/batch/log.h"
 #include "runner/keeper/keeper.h"
 #include "runner/stage/tree.h"
@@ -58,13 +56,6 @@ struct Keeper : Helper {
   std::string folder;
   std::string answer;
 };
-
-std::string unused_folder() {
-  std::string parent = variable_or_empty("TMPDIR");
-  if (parent.empty()) parent = "/tmp";
-  // With links resolved, since that is how the kernel names the files in it.
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(parent)) / cat("miscue-", secret_bits());
-}
 
 sigset_t stopping_signals() {
   sigset_t signals{};
@@ -137,7 +128,7 @@ class Pool {
   }
 
   void start(size_t job, Request request) {
-    request.folder = unused_folder();
+    request.folder = unused_run_folder();
     const auto keeper = keepers_.emplace(keepers_.end(), io_, kKeeperCommand);
     keeper->job = job;
     keeper->folder = request.folder;

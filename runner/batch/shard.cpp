@@ -37,10 +37,13 @@ Shard take_shard(const std::string& option) {
     return shard_from(index, 0, count,
                       cat("TEST_SHARD_INDEX is ", quote(index), " and TEST_TOTAL_SHARDS ", quote(count)));
   }
+  // The option was made from one of these, and a test that read them too would run only a part of itself.
+  const std::string job = take_variable("JOB_COMPLETION_INDEX");
+  for (const char* name : {"CI_NODE_INDEX", "CI_NODE_TOTAL"}) unsetenv(name);
   const size_t slash = option.find('/');
   const std::string count = slash == std::string::npos ? option : option.substr(slash + 1);
   if (option.starts_with("auto/")) {
-    return shard_from(variable_or_empty("JOB_COMPLETION_INDEX"), 0, count,
+    return shard_from(job, 0, count,
                       cat("--shard ", option, " needs JOB_COMPLETION_INDEX, from 0 to one below ", count));
   }
   return shard_from(

@@ -26,7 +26,7 @@ Json changes_to_environment() {
   for (const std::string_view variable : split(theirs, '\0')) {
     const std::string name(variable.substr(0, variable.find('=')));
     const auto same = ours.find(name);
-    if (same == ours.end()) changes[name] = nullptr;
+    if (same == ours.end() && !is_meant_for_miscue(name)) changes[name] = nullptr;
     if (same != ours.end() && cat(name, "=", same->second) == variable) ours.erase(same);
   }
   for (const auto& [name, value] : ours) changes[name] = value;

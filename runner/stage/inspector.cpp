@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -32,7 +33,8 @@ Grade grade_text(const std::string& label, const Matcher& matcher, const Transcr
 Inspector::Inspector(const Scenario& scenario, const Workspace& workspace, Children& children)
     : workspace_(workspace),
       children_(children),
-      history_(workspace.state(), {.steps = false, .input = asks_about_input(scenario)}) {}
+      history_(workspace.state(), {.steps = false, .input = asks_about_input(scenario)}),
+      time_limit_(scenario.timeout) {}
 
 const History& Inspector::history() {
   history_.update();
@@ -41,6 +43,7 @@ const History& Inspector::history() {
 
 std::vector<Grade> Inspector::grade(const Checks& checks, const Child* subject) {
   children_.drain();
+  deadline_ = Clock::now() + time_limit_;
   std::vector<Grade> grades;
   if (subject == nullptr && (checks.out || checks.err)) return {{"output", false, "the program has not started"}};
   if (checks.out) grades.push_back(grade_text("stdout", *checks.out, subject->out));
@@ -55,24 +58,57 @@ std::vector<Grade> Inspector::grade(const Checks& checks, const Child* subject) 
   return grades;
 }
 
+void Inspector::keep_time(const std::string& label) const {
+  if (Clock::now() > deadline_) {
+    throw std::runtime_error(
+        cat("the check of ", label, " could not be finished within the timeout of ", format_duration(time_limit_)));
+  }
+  if (!alarms_) return;
+  Poller poller;
+  alarms_(poller);
+  poller.hurry();
+  poller.wait();
+}
+
 Grade Inspector::grade_file(const FileCheck& check) const {
-  const std::string path = workspace_.in_scratch(check.path);
+  const std::string path = workspace_.in_scratch(check.expand_path(workspace_.lookup()));
   const std::string label = "file " + check.path.source;
   struct stat about {};
-  if (!check.content) return {label + " is absent", lstat(path.c_str(), &about) != 0, "it exists"};
-  if (stat(path.c_str(), &about) != 0) return {cat(label, ": ", check.content->source()), false, "it does not exist"};
+  const bool exists = fstatat(AT_FDCWD, path.c_str(), &about, check.content ? 0 : AT_SYMLINK_NOFOLLOW) == 0;
+  if (!exists && errno != ENOENT && errno != ENOTDIR) throw_errno("cannot check " + label);
+  if (!check.content) return {label + " is absent", !exists, "it exists"};
+  if (check.content->asks_nothing()) return {label + " exists", exists, "it does not exist"};
 
   Transcript text;
   text.watch(*check.content, workspace_.lookup());
-  // A pipe would wait for a writer, and a file that is still growing might never end.
-  const Fd file(S_ISREG(about.st_mode) ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
-  if (!file && S_ISREG(about.st_mode)) return {cat(label, ": ", check.content->source()), false, "it cannot be read"};
-  while (file && std::cmp_less_equal(text.size(), about.st_size)) {
-    const std::string chunk = read_all(file.get(), 64 * kKiB);
-    if (chunk.empty()) break;
-    text.append(chunk);
-  }
+  // A pipe would wait for a writer, and a device might never end.
+  if (!exists || !S_ISREG(about.st_mode))
+    return {cat(label, ": ", check.content->source()), false,
+            exists ? "it is not a regular file" : "it does not exist"};
+  const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!file && errno == ENOENT) return {cat(label, ": ", check.content->source()), false, "it does not exist"};
+  if (!file) throw_errno("cannot check " + label);
+  read_file(file, about.st_size, label, text);
   return grade_text(label, *check.content, text);
+}
+
+void Inspector::read_file(const Fd& file, off_t size, const std::string& label, Transcript& text) const {
+  // No matcher can tell a hole of a whole window from a longer one, so the start of a longer one is passed over.
+  constexpr auto kLongestHole = static_cast<off_t>(Transcript::kWindow);
+  // A file that is still growing might never end, so `size` is all that counts.
+  for (off_t at = 0; at <= size;) {
+    if (size - at > kLongestHole) {
+      off_t data = lseek(file.get(), at, SEEK_DATA);
+      if (data < 0 && errno == ENXIO) data = size;
+      at = lseek(file.get(), std::max(at, data - kLongestHole), SEEK_SET);
+      if (at < 0) throw_errno("cannot check " + label);
+    }
+    const std::string chunk = read_all(file.get(), Transcript::kWindow);
+    text.append(chunk);
+    at += std::ssize(chunk);
+    if (chunk.size() < Transcript::kWindow) break;
+    keep_time(label);
+  }
 }
 
 Grade Inspector::grade_calls(const CallsCheck& check) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -14,7 +15,11 @@ class Inspector {
  public:
   Inspector(const Scenario& scenario, const Workspace& workspace, Children& children);
 
-  /// All but `command`. `subject` is the process whose output is meant; null if it has not started.
+  /// A long check lets these have a turn now and then. They end it by throwing.
+  void heed(std::function<void(Poller&)> alarms) { alarms_ = std::move(alarms); }
+
+  /// All but `command`. `subject` is the process whose output is meant; null if it has not started. Throws if they take
+  /// longer than the scenario's `timeout`, since a check that was not finished neither holds nor fails.
   std::vector<Grade> grade(const Checks& checks, const Child* subject);
 
   std::shared_ptr<const Child> start_command(const std::string& line);
@@ -25,12 +30,18 @@ class Inspector {
 
  private:
   [[nodiscard]] Grade grade_file(const FileCheck& check) const;
+  void read_file(const Fd& file, off_t size, const std::string& label, Transcript& text) const;
+  void keep_time(const std::string& label) const;
   Grade grade_calls(const CallsCheck& check);
   Grade grade_received(const ReceivedCheck& check);
 
   const Workspace& workspace_;
   Children& children_;
   History history_;
+  Duration time_limit_;
+  /// Of the `grade` that is under way.
+  Clock::time_point deadline_;
+  std::function<void(Poller&)> alarms_;
 };
 
 /// Waits until a set of checks holds. Files, ports and commands give no sign when they change, so it polls.

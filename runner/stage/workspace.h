@@ -17,6 +17,10 @@ using Environment = std::map<std::string, std::string>;
 /// That of this process, with a PATH if it has none.
 Environment inherited_environment();
 
+/// Whether a test runner sets this variable to shard or filter a test, or to get its report. miscue is that test, so
+/// the programs that it runs do not get it.
+bool is_meant_for_miscue(std::string_view variable);
+
 /// The folders and the environment of one run.
 class Workspace {
  public:
@@ -31,7 +35,7 @@ class Workspace {
   [[nodiscard]] const StateFolder& state() const { return state_; }
 
   /// `path` itself if it is absolute, and otherwise under `$MISCUE_TMP`.
-  [[nodiscard]] std::string in_scratch(const Text& path) const;
+  [[nodiscard]] std::string in_scratch(const std::string& path) const;
 
   /// For the system under test, which finds the fakes first on its PATH.
   [[nodiscard]] const Environment& program_environment() const { return program_; }
@@ -51,10 +55,13 @@ class Workspace {
   void start_servers(Children& children) { server_ports_.start(children, root_ + "/servers"); }
 
  private:
-  void build_agents(const Scenario& scenario, const std::string& file) const;
+  void write_files(const Scenario& scenario, const Request& request) const;
+  void build_agents(const Scenario& scenario, const Request& request) const;
 
   std::string root_;
   StateFolder state_;
+  /// The run's `TMPDIR`, which may lead to its folder through a link.
+  std::string temporary_;
   std::string cwd_;
   Environment program_;
   Environment own_;
@@ -64,8 +71,11 @@ class Workspace {
   std::optional<PageDoor> page_door_;
 };
 
-/// Removes a run's folder, also where the program has taken away permissions, and never follows a link out of it.
-/// Returns what went wrong, or nothing.
+/// A path for a new run's folder, which nobody can guess.
+std::string unused_run_folder();
+
+/// Removes a run's folder, also where the program has taken away permissions. It follows no link out of it, and enters
+/// no mount. Returns what went wrong, or nothing.
 std::string remove_folder(const std::string& path);
 
 }  // namespace miscue

@@ -19,6 +19,7 @@ setsid -f sleep 1000
 fake &
 miscue wait forever
 mkdir -p "$TMPDIR/closed/inner"; ln -s "$WORK" "$TMPDIR/link"; chmod 0 "$TMPDIR/closed"
+dirname "$TMPDIR" > "$WORK/folder"
 echo $PPID > "$WORK/started"
 )",
                          last, "\n"));
@@ -28,9 +29,9 @@ echo $PPID > "$WORK/started"
 
   /// The keeper shares the runner's stderr, so a lock on that lasts until it has cleared up.
   [[nodiscard]] Outcome after(const std::string& script) const {
-    return sh(cat("exec 8> runner; flock -s 8; set -m\n", script, R"(
+    return sh(cat("exec 8> runner; flock -s 8; set -m\n", script, R"sh(
 echo "status $?"; exec 8>&-
-flock -w 60 runner true && flock -n lock true && test -e race.yaml && rmdir "$TMPDIR")"));
+flock -w 60 runner true && flock -n lock true && test -e race.yaml && rmdir "$TMPDIR" && test ! -e "$(cat folder)")sh"));
   }
 
   /// Starts the runner, and does `action` once the program is under way.
