@@ -8,9 +8,9 @@
 
 namespace miscue {
 
-/// Temporary worktrees of one git repository. The user's own tree, index and stash are only ever read.
+/// Temporary trees of one git repository. The user's repository is only ever read, also by whatever runs in them.
 ///
-/// A janitor process removes the worktrees once this object is gone, so that even SIGKILL leaves none.
+/// A janitor process removes the trees once this object is gone, so that even SIGKILL leaves none.
 class Checkouts {
  public:
   /// Of the repository that has this folder in it. Throws if there is none.
@@ -25,17 +25,18 @@ class Checkouts {
   /// Where a path of the user's tree is within any tree. Nothing if it is outside.
   [[nodiscard]] std::optional<std::filesystem::path> within(const std::string& path) const;
 
-  /// A new worktree of this commit or, with none, of the working tree as it is now, without what git ignores.
+  /// A new tree of this commit or, with none, of the working tree as it is now, without what git ignores. It has the
+  /// submodules that the user has cloned.
   std::filesystem::path make(const std::string& commit);
 
-  /// Copies a file or a folder from the working tree, in place of what the worktree has there.
+  /// Copies a file or a folder from the working tree, in place of what the tree has there.
   void carry(const std::filesystem::path& path, const std::filesystem::path& tree) const;
 
   /// Returns what git has against the patch, or nothing.
   static std::string apply(const std::string& patch, const std::filesystem::path& tree);
 
  private:
-  void hire_janitor(const std::string& git_folder);
+  void hire_janitor();
 
   std::filesystem::path root_;
   std::filesystem::path scratch_;
