@@ -1,6 +1,7 @@
 #include "runner/evidence/store.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "fixture/base/folders.h"
 #include "fixture/base/posix.h"
 #include "fixture/base/surroundings.h"
 
@@ -27,15 +29,34 @@ fs::path default_store() {
   return fs::path(home) / ".local/state/miscue/evidence";
 }
 
-/// A folder that was written to in the last minutes may belong to a command that is still running.
+bool is_run_file(std::string_view name) {
+  static const RE2 form(R"(\d{6,}-[[:alnum:]-]*\.json)");
+  return RE2::FullMatch({name.data(), name.size()}, form);
+}
+
+/// Also the drafts of a command that was killed.
+bool is_evidence_file(std::string_view name) {
+  static const RE2 draft(R"(.*\.json\.[0-9a-f]{8})");
+  if (RE2::FullMatch({name.data(), name.size()}, draft)) name = name.substr(0, name.rfind('.'));
+  return name == kSummaryFile || is_run_file(name);
+}
+
+/// A folder that was written to in the last minutes may belong to a command that is still running. Whatever the user
+/// has put in the store, or given another name, stays.
 void make_room(const fs::path& store) {
-  std::vector<fs::path> folders{fs::directory_iterator(store), fs::directory_iterator()};
+  static const RE2 own_name(R"(\d{4}-\d\d-\d\dT\d{6}\.\d{6}Z-[a-z]+(-shard-\d+-of-\d+)?-\d+)");
+  std::vector<fs::path> folders;
+  for (const fs::directory_entry& entry : fs::directory_iterator(store)) {
+    std::error_code gone;
+    if (fs::is_directory(entry.symlink_status(gone)) && RE2::FullMatch(entry.path().filename().string(), own_name))
+      folders.push_back(entry.path());
+  }
   std::ranges::sort(folders);
   folders.resize(folders.size() - std::min(folders.size(), kCommandsKept - 1));
   for (const fs::path& folder : folders) {
     std::error_code gone;
     if (fs::last_write_time(folder, gone) < fs::file_time_type::clock::now() - std::chrono::minutes(10))
-      fs::remove_all(folder, gone);
+      remove_tree(folder, {.spares = std::not_fn(is_evidence_file)});
   }
 }
 
@@ -72,21 +93,31 @@ void add_up_runs(const fs::path& folder, Dossier& dossier, Strings& gaps) {
   }
 }
 
+std::set<fs::path> summaries_under(const std::string& folder, Strings& gaps) {
+  const FolderListing listing = list_tree(folder);
+  for (const auto& [path, why] : listing.unreadable) gaps.push_back(cat(path, ": ", why));
+  std::set<fs::path> summaries;
+  for (const fs::path file : listing.files) {
+    // Runs that have lost their summary are then told as a gap.
+    const bool is_run = is_run_file(file.filename().string());
+    if (is_run || file.filename() == kSummaryFile) summaries.insert(file.parent_path() / kSummaryFile);
+  }
+  return summaries;
+}
+
 std::vector<Dossier> read_dossiers(const Strings& paths, Strings& gaps) {
   std::vector<Dossier> dossiers;
   std::set<fs::path> seen;
   for (const std::string& path : paths) {
     std::set<fs::path> files;
     if (fs::is_directory(path)) {
-      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-        if (entry.path().filename() == kSummaryFile) files.insert(entry.path());
-      }
+      files = summaries_under(path, gaps);
     } else if (fs::exists(path)) {
       files.insert(path);
     }
     if (files.empty()) gaps.push_back(path + (fs::exists(path) ? ": there is no evidence here" : ": no such folder"));
     for (const fs::path& file : files) {
-      if (!seen.insert(fs::canonical(file)).second) continue;
+      if (!seen.insert(fs::weakly_canonical(file)).second) continue;
       std::optional<Dossier> dossier = read_evidence(file, parse_dossier, gaps);
       if (!dossier) continue;
       if (!dossier->complete && dossier->scenarios.empty())
@@ -97,26 +128,44 @@ std::vector<Dossier> read_dossiers(const Strings& paths, Strings& gaps) {
   return dossiers;
 }
 
-void merge_shards(const std::vector<Dossier*>& shards, Merged& merged) {
-  const size_t count = shards.front()->shard.count;
-  std::vector<Dossier*> latest(count);
-  for (Dossier* dossier : shards) {
-    Dossier*& known = latest[dossier->shard.index - 1];
-    if (known == nullptr || known->origin.started < dossier->origin.started) known = dossier;
+/// A race that failed once is there, however often its shard passes afterwards. `tries` are in the order of their
+/// start.
+void keep_the_worst(const std::vector<Dossier*>& tries, std::vector<Summary>& scenarios) {
+  std::map<std::tuple<size_t, std::string, bool>, size_t> places;
+  for (Dossier* dossier : tries) {
+    for (Summary& summary : dossier->scenarios) {
+      // An error outranks a failure and would hide it, so it has a place of its own.
+      const auto [place, is_new] = places.try_emplace(
+          {summary.scenario.position, summary.scenario.file, summary.standing() == Result::kError}, scenarios.size());
+      // The stages of a gate share a position, and a gate has no second try.
+      if (is_new || tries.size() == 1) {
+        scenarios.push_back(std::move(summary));
+      } else if (summary.standing() >= scenarios[place->second].standing()) {
+        scenarios[place->second] = std::move(summary);
+      }
+    }
   }
+}
+
+void merge_shards(std::vector<Dossier*> shards, Merged& merged) {
+  const size_t count = shards.front()->shard.count;
+  std::ranges::stable_sort(shards, {}, [](const Dossier* dossier) { return dossier->origin.started; });
+  std::vector<std::vector<Dossier*>> tries(count);
+  for (Dossier* dossier : shards) tries[dossier->shard.index - 1].push_back(dossier);
   std::vector<Summary> scenarios;
   for (size_t i = 0; i < count; ++i) {
-    if (latest[i] == nullptr) {
+    if (tries[i].empty()) {
       merged.gaps.push_back(cat("shard ", i + 1, "/", count, " is missing"));
       continue;
     }
-    if (!latest[i]->complete) {
-      merged.gaps.push_back(cat(count > 1 ? cat("shard ", i + 1, "/", count) : "the " + latest[i]->command,
-                                " that started at ", latest[i]->origin.started, " did not finish"));
+    if (const Dossier& last = *tries[i].back(); !last.complete) {
+      merged.gaps.push_back(cat(count > 1 ? cat("shard ", i + 1, "/", count) : "the " + last.command,
+                                " that started at ", last.origin.started, " did not finish"));
     }
-    std::ranges::move(latest[i]->scenarios, std::back_inserter(scenarios));
+    keep_the_worst(tries[i], scenarios);
   }
-  if (count > 1) std::ranges::sort(scenarios, {}, [](const Summary& summary) { return summary.scenario.position; });
+  if (count > 1)
+    std::ranges::stable_sort(scenarios, {}, [](const Summary& summary) { return summary.scenario.position; });
   std::ranges::move(scenarios, std::back_inserter(merged.scenarios));
 }
 

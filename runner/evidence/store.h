@@ -42,7 +42,7 @@ struct Merged {
   Strings gaps;
 };
 
-/// Reads all the evidence at or under these paths. Of a shard that was run again, the later counts.
+/// Reads all the evidence at or under these paths. Of a shard that was run again, each scenario's worst result counts.
 Merged merge_evidence(const Strings& paths);
 
 }  // namespace miscue
