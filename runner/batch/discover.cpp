@@ -2,7 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
+#include "fixture/base/folders.h"
+#include "fixture/base/posix.h"
+#include "fixture/scenario/yaml.h"
+#include "runner/batch/likeness.h"
 #include "runner/batch/log.h"
 
 namespace miscue {
@@ -10,30 +15,60 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Strings yaml_files_under(const std::string& folder) {
-  Strings files;
-  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.') || name == "node_modules") {
-      entry.disable_recursion_pending();
-    } else if ((name.ends_with(".yaml") || name.ends_with(".yml")) && entry->is_regular_file()) {
-      files.push_back(entry->path());
-    }
+ScenarioFile unusable(const std::string& path, const std::string& why) {
+  return {.path = path, .errors = cat(path, ": ", why, "\n")};
+}
+
+/// Nothing if it is somebody else's file.
+std::optional<ScenarioFile> load_if_ours(const std::string& path) {
+  const FileFormat format = format_of(path);
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  // With no ending, it may be meant as a folder of scenarios.
+  if (error && (format != FileFormat::kOther || !fs::path(path).has_extension())) {
+    const std::string target = read_link(path);
+    return unusable(path, target.empty() ? error.message() : cat("it is a link to ", target, ": ", error.message()));
   }
-  std::ranges::sort(files);
+  if (format == FileFormat::kOther) return std::nullopt;
+  try {
+    if (const std::string source = fs::is_regular_file(status) ? read_source(path) : "";
+        looks_like_scenario(source, format))
+      return load_scenario(path, source);
+  } catch (const std::system_error& unreadable) {
+    return unusable(path, unreadable.code().message());
+  }
+  if (format == FileFormat::kYaml) log::warn(cat("passing over ", path, ", which does not look like a scenario"));
+  return std::nullopt;
+}
+
+fs::path real_path(const std::string& path) {
+  std::error_code missing;
+  return fs::canonical(path, missing);
+}
+
+void drop_parts_of_others(std::vector<ScenarioFile>& files) {
+  std::set<fs::path> used;
+  for (const ScenarioFile& file : files) {
+    for (const std::string& path : file.used) used.insert(real_path(path));
+  }
+  std::erase_if(files, [&used](const ScenarioFile& file) {
+    if (!file.tree || file.scenario.run) return false;
+    return used.contains(real_path(file.path)) || (file.errors.empty() && is_one_agent(*file.tree));
+  });
+}
+
+std::vector<ScenarioFile> scenarios_under(const std::string& folder, Purpose purpose) {
+  const FolderListing listing =
+      list_tree(folder, [](std::string_view name) { return name.starts_with('.') || name == "node_modules"; });
+  std::vector<ScenarioFile> files;
+  for (const std::string& path : listing.files) {
+    if (std::optional<ScenarioFile> file = load_if_ours(path)) files.push_back(*std::move(file));
+  }
+  for (const auto& [path, why] : listing.unreadable) files.push_back(unusable(path, why));
+  if (purpose == Purpose::kRun) drop_parts_of_others(files);
+  if (files.empty()) files.push_back(unusable(folder, "there is no scenario in this folder"));
   return files;
 }
-
-/// A file that cannot be parsed may be a scenario, and passing over that would be a false pass.
-bool may_be_ours(const ScenarioFile& file) {
-  if (!file.tree || file.errors.empty()) return true;
-  if (file.tree->kind == Node::Kind::kList) return !file.scenario.agents.front().rules.front().steps.empty();
-  return std::ranges::any_of(
-      std::array{"miscue", "run", "agents", "points", "order", "expect", "bug", "dialect", "calls", "use", "servers"},
-      [&file](const char* key) { return file.tree->find(key) != nullptr; });
-}
-
-bool is_only_agents(const ScenarioFile& file) { return file.errors.empty() && !file.scenario.run; }
 
 }  // namespace
 
@@ -41,27 +76,18 @@ std::vector<ScenarioFile> discover(const Strings& paths, Purpose purpose) {
   std::vector<ScenarioFile> files;
   for (const std::string& path : paths) {
     std::error_code unreadable;
-    if (!fs::is_directory(path, unreadable)) {
-      ScenarioFile& file = files.emplace_back(load_scenario(path));
-      if (purpose == Purpose::kRun && is_only_agents(file)) {
-        file.errors = path + ":1:1: this file only describes an agent; add \"run\", or use it with \"miscue build\"\n";
-      }
-      continue;
+    if (fs::is_directory(path, unreadable)) {
+      std::ranges::move(scenarios_under(path, purpose), std::back_inserter(files));
+    } else {
+      files.push_back(load_scenario(path));
     }
-    const size_t before = files.size();
-    for (const std::string& name : yaml_files_under(path)) {
-      ScenarioFile file = load_scenario(name);
-      if (!may_be_ours(file)) {
-        log::warn(cat("passing over ", name, ", which does not look like a scenario"));
-      } else if (purpose == Purpose::kCheck || !is_only_agents(file)) {
-        files.push_back(std::move(file));
-      }
-    }
-    if (files.size() == before)
-      files.push_back({.path = path, .errors = path + ": there is no scenario in this folder\n"});
   }
   for (ScenarioFile& file : files) {
     if (file.scenario.name.empty()) file.scenario.name = file.path;
+    if (purpose == Purpose::kRun && file.errors.empty() && !file.scenario.run) {
+      file.errors =
+          file.path + ":1:1: this file only describes an agent; add \"run\", or use it with \"miscue build\"\n";
+    }
   }
   return files;
 }

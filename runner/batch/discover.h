@@ -9,8 +9,9 @@ namespace miscue {
 
 enum class Purpose { kCheck, kRun };
 
-/// Loads each file that is named, and each scenario under each folder, in the order of their names. Under a folder,
-/// other YAML files are passed over, and so are those that only describe agents if the purpose is to run.
+/// Loads each file that is named, and each that looks like a scenario under each folder, in the order of their names.
+/// What cannot be read there is given as a file with errors. If the purpose is to run, the files that are the script
+/// of one agent are passed over, and so are those with no `run` that another one uses.
 std::vector<ScenarioFile> discover(const Strings& paths, Purpose purpose);
 
 /// What a keeper needs to run a file that has no errors.

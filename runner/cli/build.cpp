@@ -3,6 +3,7 @@
 
 #include "fixture/scenario/library.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/output_file.h"
 #include "runner/stage/interpreter.h"
 
 namespace miscue::cli {
@@ -30,6 +31,9 @@ void check_output(const BuildOptions& options) {
       (fs::exists(options.output, missing) && !fs::is_regular_file(options.output, missing))) {
     throw std::runtime_error(cat("-o needs the name of a file, and ", options.output, " is not one"));
   }
+  const OutputFile output(options.output, OutputFile::Kind::kAgent, options.force);
+  if (output.is_stream()) throw std::runtime_error("-o needs the name of a file, and not of a descriptor");
+  output.require_free();
 }
 
 }  // namespace

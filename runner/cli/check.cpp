@@ -3,7 +3,11 @@
 
 namespace miscue::cli {
 
-int check(const Strings& paths) {
+int check(const Strings& paths, bool list) {
+  if (list) {
+    for (const ScenarioFile& file : discover(paths, Purpose::kRun)) print(printable(file.path) + "\n");
+    return 0;
+  }
   int status = 0;
   for (const ScenarioFile& file : discover(paths, Purpose::kCheck)) {
     if (report_errors(file)) {

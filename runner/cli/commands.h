@@ -50,18 +50,21 @@ struct HuntOptions {
   uint64_t seed = 0;
   bool faults = false;
   bool keep_going = false;
+  bool force = false;
   bool json = false;
 };
 int hunt(const HuntOptions& options);
 
 int doctor(bool json);
 
-int check(const Strings& paths);
+/// With `list`, it only names the files that `run` would take.
+int check(const Strings& paths, bool list);
 
 struct BuildOptions {
   std::string file;
   std::string output;
   std::string agent;
+  bool force = false;
 };
 int build(const BuildOptions& options);
 
@@ -88,6 +91,7 @@ struct InitOptions {
   std::string entry = "stream-drop";
   std::string output = "scenario.yaml";
   bool list = false;
+  bool force = false;
 };
 int init(const InitOptions& options);
 
@@ -101,7 +105,7 @@ struct TortureOptions {
 };
 int torture(const TortureOptions& options);
 
-int record(const Strings& command, const std::string& output);
+int record(const Strings& command, const std::string& output, bool force);
 
 int wait(const std::string& name, int64_t count, const std::string& timeout);
 int release(const std::string& name, bool all);
@@ -113,9 +117,6 @@ void print(std::string_view text);
 
 /// Prints what is wrong with the file, and returns whether anything is.
 bool report_errors(const ScenarioFile& file);
-
-/// Throws unless the file can be written, so that no long work is spent on one that cannot.
-void require_writable(const std::string& path);
 
 /// A scenario that runs the subject's command beside an agent from the library. Throws if there is no such agent.
 Node scenario_around(const Subject& subject, const std::string& entry);

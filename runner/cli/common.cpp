@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -17,13 +16,6 @@ void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to standard 
 bool report_errors(const ScenarioFile& file) {
   fputs(defused(file.errors).c_str(), stderr);
   return !file.errors.empty();
-}
-
-void require_writable(const std::string& path) {
-  // What it holds stays until there is something to put in its place.
-  const bool is_new = access(path.c_str(), F_OK) != 0;
-  create_file(path, O_WRONLY);
-  if (is_new) unlink(path.c_str());
 }
 
 Node scenario_around(const Subject& subject, const std::string& entry) {

@@ -10,6 +10,7 @@
 #include "runner/batch/errand.h"
 #include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/output_file.h"
 #include "runner/evidence/phrases.h"
 #include "runner/hunt/account.h"
 
@@ -46,14 +47,30 @@ Node base_of(const HuntOptions& options, const fs::path& folder) {
   return base;
 }
 
+/// Where the race with this number goes, from 1.
+fs::path path_of_race(const HuntOptions& options, size_t number) {
+  fs::path path = options.output;
+  if (number == 1 || OutputFile(path, OutputFile::Kind::kScenario, false).is_stream()) return path;
+  return path.replace_filename(cat(path.stem().string(), "-", number, path.extension().string()));
+}
+
+OutputFile file_of_race(const HuntOptions& options, size_t number) {
+  return {path_of_race(options, number), OutputFile::Kind::kScenario, options.force};
+}
+
 }  // namespace
 
 int hunt(const HuntOptions& options) {
   if (options.command.empty() && options.scenario.empty())
     throw std::runtime_error("hunt needs -- COMMAND, or a scenario");
-  const fs::path output = options.output;
-  require_writable(output);
-  const fs::path folder = fs::canonical(fs::absolute(output).parent_path());
+  const OutputFile first = file_of_race(options, 1);
+  first.require_writable();
+  // Far more races than a hunt finds. Each file is checked again when it is written.
+  constexpr size_t kMostForeseen = 99;
+  for (size_t number = 2; options.keep_going && number <= kMostForeseen; ++number)
+    file_of_race(options, number).require_free();
+  const fs::path folder =
+      first.is_stream() ? fs::current_path() : fs::canonical(fs::absolute(options.output).parent_path());
   Json races = Json::array();
   const Hunt hunt{
       .budget = duration_option("--budget", options.budget),
@@ -62,13 +79,11 @@ int hunt(const HuntOptions& options) {
       .keeps_going = options.keep_going,
       .on_race =
           [&](const Finding& race) {
-            fs::path path = output;
-            if (!races.empty())
-              path.replace_filename(cat(output.stem().string(), "-", races.size() + 1, output.extension().string()));
+            const fs::path path = path_of_race(options, races.size() + 1);
             const std::string story = tell_story(race.plan);
             const std::string text = cat("# The command fails when ", story, ".\n", race.scenario);
             if (!options.json) print(report_of(*race.example, story) + "\n" + defused(indented(text, "  ")) + "\n");
-            replace_file(path, text);
+            file_of_race(options, races.size() + 1).write(text);
             races.push_back({{"file", path.string()}, {"race", story}, {"shows", race.symptom.checks()}});
             if (!options.json) {
               print(cat("Wrote ", printable(path.string()), ": forced, and failed, in ", Finding::kConfirmations,

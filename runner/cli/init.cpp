@@ -1,10 +1,7 @@
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "fixture/base/posix.h"
 #include "fixture/scenario/library.h"
 #include "fixture/scenario/yaml_writer.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/output_file.h"
 #include "runner/evidence/phrases.h"
 
 namespace miscue::cli {
@@ -31,9 +28,9 @@ int init(const InitOptions& options) {
       write_yaml(scenario) +
       "# What a correct program does, such as {exit: nonzero} or {stdout: retrying}.\nexpect: {exit: 0}\n";
   if (report_errors(load_scenario(options.output, text))) return 2;
-  if (access(options.output.c_str(), F_OK) == 0)
-    throw std::runtime_error(options.output + " exists; name another file with -o");
-  write_all(create_file(options.output, O_WRONLY | O_EXCL).get(), text, options.output);
+  const OutputFile file(options.output, OutputFile::Kind::kTemplate, options.force);
+  file.write(text);
+  if (file.is_stream()) return 0;
   print(cat("wrote ", printable(options.output), "; ",
             options.subject.command.empty() ? R"(set "run" and "expect")" : R"(set "expect")",
             ", and give it to \"miscue run\"\n"));

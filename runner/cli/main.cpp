@@ -82,11 +82,16 @@ class CommandLine {
     command->add_option("-j,--jobs", jobs, "Runs at a time")->check(CLI::Range(size_t{1}, kMostAtOnce));
   }
 
+  static void take_force(CLI::App* command, bool& force) {
+    command->add_flag("--force", force, "Replace an output file even if miscue did not write it");
+  }
+
   static void take_reports(CLI::App* command, ReportOptions& reports) {
     command->add_flag("--json", reports.json, "Print one JSON document");
     command->add_option("--junit", reports.junit, "Write JUnit XML to this file");
     command->add_option("--html", reports.html, "Write one page with the timelines to this file");
     command->add_option("--markdown", reports.markdown, "Write a summary in Markdown to this file");
+    take_force(command, reports.force);
     command->add_flag("-v,--verbose", reports.verbose, "Show the order and the output of a pass too");
   }
 
@@ -112,7 +117,7 @@ class CommandLine {
     take_scenarios(command, run_);
     command->add_flag("--unforced", run_.unforced, "Leave out order and inject, to see the natural failure rate");
     command->add_option("--shard", run_.shard, "Run one part of the scenarios: I/N, with I from 1");
-    command->add_flag("--bisect", run_.bisect, "For git bisect run: exit 125 in place of 2 and 3");
+    command->add_flag("--bisect", run_.bisect, "For git bisect run: exit 1 for the bug, and 125 for any other trouble");
   }
 
   void add_gate_and_report() {
@@ -140,6 +145,7 @@ class CommandLine {
     command->add_option("--scenario", hunt_.scenario, "The same, as an option")->excludes("SCENARIO");
     take_command(command, hunt_.command);
     command->add_option("-o,--output", hunt_.output, "The scenario to write")->required();
+    take_force(command, hunt_.force);
     command->add_option("--budget", hunt_.budget, "Stop trying after this long")->capture_default_str();
     command->add_flag("--keep-going", hunt_.keep_going, "Go on after a race, and write each different one");
     command->add_flag("--faults", hunt_.faults, "Inject errors too");
@@ -164,13 +170,14 @@ class CommandLine {
   }
 
   void add_check_and_build() {
-    add("check", "Check scenarios without running them", [this] { return check(run_.paths); })
-        ->add_option("PATH", run_.paths, "Scenario files, or folders of them")
-        ->required();
     CLI::App* command =
-        add("build", "Make a fake agent: one file that needs no other", [this] { return build(build_); });
+        add("check", "Check scenarios without running them", [this] { return check(run_.paths, flag_); });
+    command->add_option("PATH", run_.paths, "Scenario files, or folders of them")->required();
+    command->add_flag("--list", flag_, "Only name the files that run would take");
+    command = add("build", "Make a fake agent: one file that needs no other", [this] { return build(build_); });
     command->add_option("FILE", build_.file, "The scenario, or an entry of the library")->required();
     command->add_option("-o,--output", build_.output, "The program to write")->required();
+    take_force(command, build_.force);
     command->add_option("--agent", build_.agent, "Which agent, if the file has several");
   }
 
@@ -188,8 +195,9 @@ class CommandLine {
 
   void add_record() {
     CLI::App* command = add("record", "Run one real call of a program, and write an agent that replays it",
-                            [this] { return record(recorded_, build_.output); });
+                            [this] { return record(recorded_, build_.output, build_.force); });
     command->add_option("-o,--output", build_.output, "The scenario to write")->required();
+    take_force(command, build_.force);
     take_command(command, recorded_);
   }
 
@@ -197,6 +205,7 @@ class CommandLine {
     CLI::App* command = add("init", "Write a first scenario from the library", [this] { return init(init_); });
     command->add_option("ENTRY", init_.entry, "NAME or DIALECT/NAME")->capture_default_str();
     command->add_option("-o,--output", init_.output, "The file to make")->capture_default_str();
+    take_force(command, init_.force);
     command->add_flag("--list", init_.list, "Show the library");
     take_subject(command, init_.subject);
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "fixture/base/surroundings.h"
 #include "runner/batch/discover.h"
@@ -19,10 +18,28 @@
 #include "runner/stage/workspace.h"
 
 namespace miscue::cli {
+namespace {
+
+struct ReportFile {
+  OutputFile file;
+  std::string (*render)(const std::vector<Summary>&, const Strings& gaps);
+};
+
+std::vector<ReportFile> report_files(const ReportOptions& options) {
+  using Kind = OutputFile::Kind;
+  std::vector<ReportFile> files;
+  if (!options.junit.empty()) files.push_back({{options.junit, Kind::kJunit, options.force}, junit_report});
+  if (!options.html.empty()) files.push_back({{options.html, Kind::kHtml, options.force}, html_report});
+  if (!options.markdown.empty()) files.push_back({{options.markdown, Kind::kMarkdown, options.force}, markdown_report});
+  return files;
+}
+
+}  // namespace
 
 Reporter::Reporter(ReportOptions options)
     : options_(std::move(options)),
       style_{options_.verbose, is_smart_terminal(STDOUT_FILENO) && variable_or_empty("NO_COLOR").empty()} {
+  for (const ReportFile& report : report_files(options_)) report.file.require_free();
   // A limit on the size of files is one more way for a disk to be full.
   std::signal(SIGXFSZ, SIG_IGN);
   // A reader that has gone, such as head, must not cost the verdict and the files.
@@ -84,19 +101,19 @@ void Reporter::write_files(const Strings& gaps) {
   const std::string job_summary = variable_or_empty("GITHUB_STEP_SUMMARY");
   if ((options_.junit + options_.markdown + options_.html + job_summary).empty()) return;
   if (store_) dossier = parse_dossier(to_text(dossier, secrets()));
-  if (!options_.junit.empty()) save(options_.junit, junit_report(dossier.scenarios, gaps), O_TRUNC);
-  if (!options_.html.empty()) save(options_.html, html_report(dossier.scenarios, gaps), O_TRUNC);
-  if (!options_.markdown.empty()) save(options_.markdown, markdown_report(dossier.scenarios, gaps), O_TRUNC);
-  if (!job_summary.empty()) save(job_summary, markdown_report(dossier.scenarios, gaps), O_APPEND);
+  for (const ReportFile& report : report_files(options_))
+    save([&] { report.file.write(report.render(dossier.scenarios, gaps)); });
+  if (job_summary.empty()) return;
+  save([&] {
+    write_all(create_file(job_summary, O_WRONLY | O_APPEND).get(), markdown_report(dossier.scenarios, gaps),
+              job_summary);
+  });
 }
 
-void Reporter::save(const std::string& path, const std::string& text, int flags) {
+void Reporter::save(const std::function<void()>& write) {
   try {
-    // A device, a pipe or a link must stay what it is.
-    const std::filesystem::file_status there = std::filesystem::symlink_status(path);
-    if (flags == O_TRUNC && (!exists(there) || is_regular_file(there))) return replace_file(path, text);
-    write_all(create_file(path, O_WRONLY | flags).get(), text, path);
-  } catch (const std::system_error& error) {
+    write();
+  } catch (const std::runtime_error& error) {
     wrote_all_ = false;
     log::warn(cat("a report could not be saved: ", error.what()));
   }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "runner/batch/suite.h"
+#include "runner/cli/output_file.h"
 #include "runner/evidence/store.h"
 #include "runner/report/terminal.h"
 
@@ -12,6 +13,8 @@ struct ReportOptions {
   bool json = false;
   bool verbose = false;
   bool keep_secrets = false;
+  /// Whether a report may take the place of a file that miscue did not write.
+  bool force = false;
   std::string out;
   std::string junit;
   std::string markdown;
@@ -19,6 +22,7 @@ struct ReportOptions {
 };
 
 /// Sends results everywhere that they were asked for. What cannot be written is told, and changes no verdict.
+/// Making one throws if a report would replace a file of the user's.
 class Reporter {
  public:
   /// For results that are already saved.
@@ -41,7 +45,7 @@ class Reporter {
  private:
   void say(int fd, const std::string& text);
   void write_files(const Strings& gaps);
-  void save(const std::string& path, const std::string& text, int flags);
+  void save(const std::function<void()>& write);
   [[nodiscard]] const Secrets* secrets() const { return options_.keep_secrets ? nullptr : &secrets_; }
 
   ReportOptions options_;

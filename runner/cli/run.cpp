@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <filesystem>
 
+#include "runner/batch/log.h"
 #include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
 #include "runner/evidence/phrases.h"
@@ -14,7 +16,11 @@ constexpr int kBisectSkip = 125;
 /// The same on every machine that was given the same work, wherever it is checked out.
 std::string name_of_suite(const std::vector<Task>& tasks, const RunOptions& options) {
   std::string work = cat(options.repeat, " ", options.unforced);
-  for (const Task& task : tasks) work += cat("/", base_name(task.file.path));
+  for (const Task& task : tasks) {
+    const std::filesystem::path path = std::filesystem::absolute(task.file.path).lexically_normal();
+    const std::string inner = path.lexically_relative(std::filesystem::current_path());
+    work += cat("\n", inner.starts_with("../") ? base_name(inner) : inner, " ", flow(task.file.tree.value_or(Node())));
+  }
   return cat(std::hash<std::string>()(work));
 }
 
@@ -39,8 +45,20 @@ int run_shard(const RunOptions& options) {
     if (options.bisect) close_bug(task);
   }
   Reporter reporter(options.reports, std::move(opening), tasks);
-  const int signal = reporter.suite(options.jobs, options.load).run(tasks);
-  if (signal == 0) return exit_status(reporter.finish());
+  Suite suite = reporter.suite(options.jobs, options.load);
+  bool is_bad_commit = false;
+  suite.on_summary = [&, report = suite.on_summary](Summary summary) {
+    const auto task =
+        std::ranges::find(tasks, summary.scenario.position, [](const Task& one) { return one.heading.position; });
+    is_bad_commit = is_bad_commit || (task->file.scenario.bug ? summary.bugs_shown : summary.count(Result::kFail)) > 0;
+    report(std::move(summary));
+  };
+  const int signal = suite.run(tasks);
+  if (signal == 0) {
+    const int status = exit_status(reporter.finish());
+    if (!options.bisect || status == 0) return status;
+    return is_bad_commit ? exit_status(Result::kFail) : kBisectSkip;
+  }
   reporter.finish({"the run was interrupted"});
   die_of(signal);
 }
@@ -48,8 +66,14 @@ int run_shard(const RunOptions& options) {
 }  // namespace
 
 int run(const RunOptions& options) {
-  const int status = run_shard(options);
-  return options.bisect && status > 1 ? kBisectSkip : status;
+  try {
+    return run_shard(options);
+  } catch (const std::exception& error) {
+    // git would take our status 2 for a bad commit.
+    if (!options.bisect) throw;
+    log::warn(error.what());
+    return kBisectSkip;
+  }
 }
 
 }  // namespace miscue::cli

@@ -32,7 +32,8 @@ set(config ${data}/cmake/miscue)
 configure_package_config_file(miscue-config.cmake.in miscue-config.cmake INSTALL_DESTINATION ${config})
 write_basic_package_version_file(miscue-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(EXPORT miscue NAMESPACE miscue:: FILE miscue-targets.cmake DESTINATION ${config})
-install(FILES ${here}/miscue-config.cmake ${here}/miscue-config-version.cmake miscue-scenarios.cmake DESTINATION ${config})
+install(FILES ${here}/miscue-config.cmake ${here}/miscue-config-version.cmake miscue-scenarios.cmake
+  miscue-discover.cmake DESTINATION ${config})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB TGZ)

@@ -51,7 +51,10 @@ class ScriptWriter {
     const bool died_of_last_signal = WIFSIGNALED(status) && !signals_.empty() &&
                                      signals_.back().number == WTERMSIG(status) &&
                                      signals_.back().after == std::prev(steps_.end());
-    if (died_of_last_signal) {
+    if (recording_.is_cut) {
+      // With the real call's status here, a part of the call would pass for all of it.
+      steps_.push_back(Node::map("run", Node::string("echo the recording ends before the call did; exit 1")));
+    } else if (died_of_last_signal) {
       signals_.pop_back();
       steps_.push_back(Node::scalar("hold"));
     } else {
@@ -255,6 +258,7 @@ Recording first_part(Recording recording) {
 }  // namespace
 
 Script write_script(const Recording& whole) {
+  constexpr size_t kRoomForChecksum = 128;
   Script script;
   const Secrets secrets = secrets_in(whole);
   const std::string header =
@@ -262,7 +266,7 @@ Script write_script(const Recording& whole) {
   Recording recording = first_part(whole);
   for (bool as_json = true;; as_json = false) {
     script.yaml = header + write_yaml(ScriptWriter(recording, secrets, as_json).write());
-    if (load_scenario("", script.yaml).errors.empty()) break;
+    if (load_scenario("", script.yaml + std::string(kRoomForChecksum, '\n')).errors.empty()) break;
     if (as_json) continue;
     if (recording.events.empty()) throw std::runtime_error("the call cannot be written as a scenario");
     recording.is_cut = true;
@@ -271,8 +275,9 @@ Script write_script(const Recording& whole) {
   for (const Happened stream : {Happened::kOut, Happened::kErr}) {
     if (!is_utf8(recording.text(stream))) script.warnings.emplace_back("bytes that are not UTF-8 have become U+FFFD");
   }
-  if (recording.is_cut)
-    script.warnings.emplace_back("the call said more than a scenario can hold, so its end is left out");
+  script.is_cut = recording.is_cut;
+  if (script.is_cut)
+    script.warnings.emplace_back("the call said more than a scenario can hold, so a replay fails where the file ends");
   return script;
 }
 

@@ -8,6 +8,8 @@ struct Script {
   std::string yaml;
   /// Where it differs from what was recorded.
   Strings warnings;
+  /// Whether the call said more than a scenario can hold. The replay then fails where the recording ends.
+  bool is_cut = false;
 };
 
 /// The scenario that replays a recording. Pure.

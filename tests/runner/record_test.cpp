@@ -20,7 +20,8 @@ class Record : public Sandbox {
     write("real", "#!/bin/bash\n" + script);
     sh(call + "\nmiscue build call.yaml -o fake");
     const std::string yaml = read("call.yaml");
-    return yaml.substr(yaml.find('\n') + 1);
+    const std::string steps = yaml.substr(0, yaml.rfind("# miscue may replace"));
+    return steps.substr(steps.find('\n') + 1);
   }
 };
 
@@ -93,7 +94,7 @@ TEST_F(Record, PassesASignalOnAndReplaysItsHandling) {
     read -u 3 line; echo $line; kill $pid; cat <&3; wait $pid; echo $?)";
   expect_replay("trap 'echo stopping; exit 5' TERM; sleep 100 & echo ready; wait", client, "ready\nstopping\n5\n");
   expect_replay("echo ready; exec sleep 100", "exec 2>/dev/null; " + client, "ready\n143\n");
-  EXPECT_THAT(read("call.yaml"), ::testing::EndsWith("- say: ready\n- hold\n"));
+  EXPECT_THAT(read("call.yaml"), HasSubstr("- say: ready\n- hold\n#"));
 }
 
 TEST_F(Record, EndsWithTheProgramAndLeavesNothing) {
@@ -103,7 +104,7 @@ TEST_F(Record, EndsWithTheProgramAndLeavesNothing) {
 
 TEST_F(Record, PassesAllOnAndSaysWhatItCouldNotKeep) {
   EXPECT_TRUE(ended(sh("seq -f %01000g 15000 | miscue record -o call.yaml -- cat | tail -1; miscue check call.yaml"), 0,
-                    {"015000\n", "its end is left out", "ok  call.yaml"}));
+                    {"015000\n", "a replay fails where the file ends", "ok  call.yaml"}));
   EXPECT_TRUE(ended(sh(R"(miscue record -o call.yaml -- printf 'caf\351\n' >/dev/null; miscue check call.yaml)"), 0,
                     {"not UTF-8"}));
 }
@@ -111,7 +112,7 @@ TEST_F(Record, PassesAllOnAndSaysWhatItCouldNotKeep) {
 TEST_F(Record, RunsNothingItCannotSaveAndKeepsTheOldFileIfItCannotRun) {
   write("old.yaml", "- say: old");
   EXPECT_TRUE(ended(sh("miscue record -o old.yaml/x -- touch ran; test -e ran"), 1, {"old.yaml"}));
-  EXPECT_TRUE(ended(sh("miscue record -o old.yaml -- no-such-program"), 2, {"not on PATH"}));
+  EXPECT_TRUE(ended(sh("miscue record --force -o old.yaml -- no-such-program"), 2, {"not on PATH"}));
   EXPECT_EQ(read("old.yaml"), "- say: old");
 }
 
