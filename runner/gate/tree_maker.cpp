@@ -117,9 +117,15 @@ void TreeMaker::check_out(const Repository& source, const fs::path& home, const 
   }
   writer.run({"read-tree", "--reset", "-u", commit}, {{"GIT_INDEX_FILE", tree / ".git/index"}});
   copy.run({"update-ref", "--no-deref", "HEAD", commit});
+  fill_submodules(source, home, commit, tree);
+}
 
+void TreeMaker::fill_submodules(const Repository& source, const fs::path& home, const std::string& commit,
+                                const fs::path& tree) const {
   std::map<fs::path, std::string> names = submodule_names(tree);
-  for (const auto& [path, wanted] : copy.submodules_in(commit, spool_)) {
+  for (const auto& [path, wanted] : Repository(tree).submodules_in(commit, spool_)) {
+    if (fs::weakly_canonical(tree / path) != tree / path || !is_real_folder(tree / path) || !fs::is_empty(tree / path))
+      continue;
     std::vector<Repository> sources;
     for (const fs::path& folder : git_folders_of(source, home / path, names[path]))
       sources.emplace_back(tree / path, folder);
@@ -150,6 +156,8 @@ void TreeMaker::copy_working_tree(const fs::path& home, const fs::path& tree) co
   }
   std::map<fs::path, std::string> names = submodule_names(tree);
   for (const fs::path& path : inner) pin_submodule(tree, names[path]);
+  // A linked worktree starts without the submodules that the main one has.
+  if (!names.empty() && Repository(tree).find_commit("HEAD")) fill_submodules(Repository(home), home, "HEAD", tree);
 }
 
 void TreeMaker::carry(const fs::path& home, const fs::path& path, const fs::path& tree) const {

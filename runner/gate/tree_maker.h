@@ -32,6 +32,9 @@ class TreeMaker {
   void move_submodule(const std::filesystem::path& tree, const std::string& commit) const;
 
  private:
+  /// Checks out those of the commit's submodules that are still empty folders in the tree.
+  void fill_submodules(const Repository& source, const std::filesystem::path& home, const std::string& commit,
+                       const std::filesystem::path& tree) const;
   void borrow(const Repository& source, const std::filesystem::path& tree) const;
   void borrow_checkout(const std::filesystem::path& home, const std::filesystem::path& tree) const;
   void copy_all(const std::filesystem::path& from, const std::filesystem::path& to) const;

@@ -14,6 +14,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// A short `timeout` is meant for the program. On a busy machine, even a small check may need this long.
+constexpr Duration kLeastTimeForChecks = 2s;
+
 bool asks_about_input(const Scenario& scenario) {
   return std::ranges::any_of(scenario.all_checks(), [](const Checks* checks) {
     return !checks->received.empty() ||
@@ -34,7 +37,7 @@ Inspector::Inspector(const Scenario& scenario, const Workspace& workspace, Child
     : workspace_(workspace),
       children_(children),
       history_(workspace.state(), {.steps = false, .input = asks_about_input(scenario)}),
-      time_limit_(scenario.timeout) {}
+      time_limit_(std::max(scenario.timeout, kLeastTimeForChecks)) {}
 
 const History& Inspector::history() {
   history_.update();
@@ -58,19 +61,21 @@ std::vector<Grade> Inspector::grade(const Checks& checks, const Child* subject) 
   return grades;
 }
 
-void Inspector::keep_time(const std::string& label) const {
-  if (Clock::now() > deadline_) {
+void Inspector::keep_time(const std::string& label) {
+  const Clock::time_point now = Clock::now();
+  if (now > deadline_) {
     throw std::runtime_error(
-        cat("the check of ", label, " could not be finished within the timeout of ", format_duration(time_limit_)));
+        cat("the check of ", label, " could not be finished within ", format_duration(time_limit_)));
   }
-  if (!alarms_) return;
+  if (!alarms_ || now < next_alarms_) return;
+  next_alarms_ = now + 10ms;
   Poller poller;
   alarms_(poller);
   poller.hurry();
   poller.wait();
 }
 
-Grade Inspector::grade_file(const FileCheck& check) const {
+Grade Inspector::grade_file(const FileCheck& check) {
   const std::string path = workspace_.in_scratch(check.expand_path(workspace_.lookup()));
   const std::string label = "file " + check.path.source;
   struct stat about {};
@@ -92,7 +97,7 @@ Grade Inspector::grade_file(const FileCheck& check) const {
   return grade_text(label, *check.content, text);
 }
 
-void Inspector::read_file(const Fd& file, off_t size, const std::string& label, Transcript& text) const {
+void Inspector::read_file(const Fd& file, off_t size, const std::string& label, Transcript& text) {
   // No matcher can tell a hole of a whole window from a longer one, so the start of a longer one is passed over.
   constexpr auto kLongestHole = static_cast<off_t>(Transcript::kWindow);
   // A file that is still growing might never end, so `size` is all that counts.
@@ -114,6 +119,7 @@ void Inspector::read_file(const Fd& file, off_t size, const std::string& label, 
 Grade Inspector::grade_calls(const CallsCheck& check) {
   const auto count = std::ranges::count_if(history().calls(), [&](const CallRecord& call) {
     if (call.agent != check.agent || call.number == 0) return false;
+    keep_time(check.agent);
     const CallFacts facts{
         .args = join(call.args, " "),
         .cwd = call.cwd,
@@ -132,6 +138,7 @@ Grade Inspector::grade_calls(const CallsCheck& check) {
 
 Grade Inspector::grade_received(const ReceivedCheck& check) {
   const auto fits = [&](const Envelope& message) {
+    keep_time(check.agent);
     return check.when.fits(message, check.when.methods.empty() ? "" : message.rpc_method(), workspace_.lookup());
   };
   int64_t count = 0;

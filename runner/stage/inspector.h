@@ -29,9 +29,9 @@ class Inspector {
   const History& history();
 
  private:
-  [[nodiscard]] Grade grade_file(const FileCheck& check) const;
-  void read_file(const Fd& file, off_t size, const std::string& label, Transcript& text) const;
-  void keep_time(const std::string& label) const;
+  Grade grade_file(const FileCheck& check);
+  void read_file(const Fd& file, off_t size, const std::string& label, Transcript& text);
+  void keep_time(const std::string& label);
   Grade grade_calls(const CallsCheck& check);
   Grade grade_received(const ReceivedCheck& check);
 
@@ -41,6 +41,7 @@ class Inspector {
   Duration time_limit_;
   /// Of the `grade` that is under way.
   Clock::time_point deadline_;
+  Clock::time_point next_alarms_;
   std::function<void(Poller&)> alarms_;
 };
 

@@ -11,7 +11,7 @@ class Record : public Sandbox {
     write("cli", "#!/bin/sh\nexec miscue record -o call.yaml -- ./real \"$@\"\n");
     const Outcome recorded = sh("exec 2>&1\n" + client);
     EXPECT_EQ(recorded.out, printed);
-    const Outcome replayed = sh("exec 2>&1; miscue build call.yaml -o cli\n" + client);
+    const Outcome replayed = sh("exec 2>&1; miscue build --force call.yaml -o cli\n" + client);
     EXPECT_EQ(replayed.out, printed) << read("call.yaml");
   }
 

@@ -10,9 +10,10 @@ TEST_F(HollowChecks, AreErrorsWithAPlace) {
   for (const std::string line :
        {"expect: {stdout: ''}", "expect: {stderr: [a, {contains: ''}]}", "expect: {stdout: {not: {not: ''}}}",
         "expect: {stdout: {regex: '.*'}}", "expect: {stdout: {regex: 'done|'}}", "expect: {stdout: {regex: '^.*$'}}",
-        "expect: {files: {}}", "expect: {files: {a: ''}}", "expect: {calls: {}}", "expect: {command: ' # later'}",
-        "bug: {shows: {stdout: {regex: ''}}}", "order: [until: {}]", "services: {a: {run: b, ready: {}}}",
-        "agents: {a: [check: {}]}", "agents: {a: [check: {args: ''}]}", "agents: {a: [check: {env: {}}]}"}) {
+        "expect: {files: {}}", "expect: {files: {a: {regex: 'x?'}}}", "expect: {calls: {}}",
+        "expect: {command: ' # later'}", "bug: {shows: {stdout: {regex: ''}}}", "order: [until: {}]",
+        "services: {a: {run: b, ready: {}}}", "agents: {a: [check: {}]}", "agents: {a: [check: {args: ''}]}",
+        "agents: {a: [check: {env: {}}]}"}) {
     write("race.yaml", "run: 'true'\n" + line);
     EXPECT_TRUE(ended(sh("miscue check race.yaml"), 2, {"race.yaml:2:", "checks nothing"})) << line;
   }
@@ -44,7 +45,7 @@ TEST_F(Checking, ReadsNotWithAListAsNoneOfThem) {
 TEST_F(Checking, FindsNoTextInAFolder) {
   EXPECT_TRUE(
       ended(run("run: mkdir $MISCUE_TMP/log\nexpect: {files: {log: {not: ERROR}}}"), 1, {"not a regular file"}));
-  EXPECT_TRUE(ended(run("run: mkdir $MISCUE_TMP/log\nexpect: {files: {log: {absent: false}}}"), 0));
+  EXPECT_TRUE(ended(run("run: mkdir $MISCUE_TMP/log\nexpect: {files: {log: ''}}"), 0));
 }
 
 TEST_F(Checking, SeesAllOfAHugeSparseFile) {
@@ -53,14 +54,14 @@ TEST_F(Checking, SeesAllOfAHugeSparseFile) {
   EXPECT_TRUE(ended(run(start + "expect: {files: {big: [a, b, {not: ab}]}}"), 0));
 }
 
-/// Each letter costs this regex a step for each of its hundreds of states, so the file takes minutes.
+/// On random letters this regex has too many states for RE2's fast engine, and the file takes a minute or so.
 constexpr std::string_view kSlowCheck = R"(
 run: 'true'
-bug: {shows: {files: {'${WORK}/big': {regex: '[0-4][0-9\n]{60}x'}}}}
+bug: {shows: {files: {'${WORK}/big': {regex: '(?s)[a-z].{100}!'}}}}
 )";
 
 TEST_F(Checking, ThatCannotBeFinishedIsNeverAPass) {
-  sh("seq 9000000 > big");
+  sh("head -c 60M /dev/urandom | base64 > big");
   EXPECT_TRUE(ended(run(cat(kSlowCheck, "timeout: 200ms")), 2, {"could not be finished"}));
 }
 
@@ -72,9 +73,10 @@ TEST_F(Checking, ByACommandThatHangsIsNeverAPass) {
 TEST_F(Checking, EndsAtCtrlC) {
   // The signal comes once the keeper has the file open.
   write("race.yaml", cat(replace_all(kSlowCheck, "'true'", "echo $PPID > keeper"), "timeout: 10m"));
-  EXPECT_TRUE(ended(sh(R"(seq 9000000 > big; mkfifo keeper; set -m; miscue run race.yaml > out & read -r keeper < keeper
+  EXPECT_TRUE(ended(
+      sh(R"(head -c 60M /dev/urandom | base64 > big; mkfifo keeper; set -m; miscue run race.yaml > out & read -r keeper < keeper
     until ls -l /proc/$keeper/fd | grep -q /big; do :; done; kill -INT $!; wait $!; echo "status $?"; grep -c PASS out)"),
-                    1, {"status 130\n0\n"}));
+      1, {"status 130\n0\n"}));
 }
 
 }  // namespace

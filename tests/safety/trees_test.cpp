@@ -84,7 +84,7 @@ TEST_F(GateTrees, HaveTheHistoryAndTheTags) {
 }
 
 TEST_F(GateTrees, ComeFromALinkedWorktreeOrAShallowClone) {
-  EXPECT_TRUE(ended(gate("--before HEAD~ --after HEAD", "git -C app worktree add -q ../linked; cd linked"), 0));
+  EXPECT_TRUE(ended(gate("--before HEAD~", "git -C app worktree add -q ../linked; cd linked"), 0));
   EXPECT_TRUE(ended(gate("--before HEAD~ --build 'git log'", R"(git -C app checkout -q HEAD~ --no-recurse-submodules
     git -C app commit -q --allow-empty -m older; git -C app commit -qam fixed; git -C app switch -qc longer
     git clone -q --depth 2 "file://$PWD/app" shallow; cd shallow; git config submodule.lib.url "$WORK/app/lib"
