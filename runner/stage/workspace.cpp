@@ -60,11 +60,20 @@ bool are_alike(const std::string& one, const std::string& other) {
 
 std::string short_link_to(const std::string& root) { return cat(kShortPlace, "/", base_name(root)); }
 
+/// A run's folder that is in /tmp also shows in the user's TMPDIR, where they would look for it, as long as it exists.
+std::string signpost_to(const std::string& root) {
+  const std::string folder = variable_or_empty("TMPDIR");
+  return cat(folder.empty() ? kShortPlace : folder, "/", base_name(root));
+}
+
 /// A long path on a disk that the user chose gets a link from /tmp. A link surprises programs that compare paths, so it
 /// is only for a path that leaves a socket less than 60 bytes; Python's multiprocessing takes 32, and Chromium 46.
 std::string make_temporary_folder(const std::string& root) {
   constexpr size_t kLongest = 47;
   std::string folder = make_own_folder(root + kTemporaryName);
+  // Where the folder itself has that name, this does nothing.
+  std::error_code is_there;
+  fs::create_symlink(root, signpost_to(root), is_there);
   const std::string link = short_link_to(root);
   return folder.size() > kLongest && symlink(root.c_str(), link.c_str()) == 0 ? link + kTemporaryName : folder;
 }
@@ -213,8 +222,11 @@ std::string unused_run_folder() {
 }
 
 std::string remove_folder(const std::string& path) {
-  if (const std::string link = short_link_to(path); read_link(link) == path) unlink(link.c_str());
-  return remove_tree(path, {.unlocks = true});
+  std::string trouble = remove_tree(path, {.unlocks = true});
+  for (const std::string& link : {short_link_to(path), signpost_to(path)}) {
+    if (trouble.empty() && read_link(link) == path) unlink(link.c_str());
+  }
+  return trouble;
 }
 
 }  // namespace miscue

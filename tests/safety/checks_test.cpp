@@ -12,8 +12,8 @@ TEST_F(HollowChecks, AreErrorsWithAPlace) {
         "expect: {stdout: {regex: '.*'}}", "expect: {stdout: {regex: 'done|'}}", "expect: {stdout: {regex: '^.*$'}}",
         "expect: {files: {}}", "expect: {files: {a: {regex: 'x?'}}}", "expect: {calls: {}}",
         "expect: {command: ' # later'}", "bug: {shows: {stdout: {regex: ''}}}", "order: [until: {}]",
-        "services: {a: {run: b, ready: {}}}", "agents: {a: [check: {}]}", "agents: {a: [check: {args: ''}]}",
-        "agents: {a: [check: {env: {}}]}"}) {
+        "services: {a: {run: b, ready: ''}}", "services: {a: {run: b, ready: {}}}", "agents: {a: [check: {}]}",
+        "agents: {a: [check: {args: ''}]}", "agents: {a: [check: {env: {}}]}"}) {
     write("race.yaml", "run: 'true'\n" + line);
     EXPECT_TRUE(ended(sh("miscue check race.yaml"), 2, {"race.yaml:2:", "checks nothing"})) << line;
   }

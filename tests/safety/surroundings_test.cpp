@@ -34,7 +34,7 @@ points: {makes: {call: open, path: '${TMPDIR}/file'}}
 TEST_F(Surroundings, HaveAShortTmpdirHoweverLongTheUsersIs) {
   write("race.yaml", std::string(kTellsItsFolder));
   EXPECT_EQ(sh(R"sh(mkdir "$TMPDIR/$(printf %060d 0)"; TMPDIR=$(echo "$TMPDIR"/0*) miscue run race.yaml >&2
-                    cat seen; ls -d "$(dirname "$(<where)")")sh")
+                    cat seen; ls -A "$TMPDIR"/0*; ls -d "$(dirname "$(<where)")")sh")
                 .out,
             "15 700\n");
 }
