@@ -1,6 +1,6 @@
 # One run.
 add_library(miscue_keeper STATIC)
-miscue_add_unit(miscue_keeper trace order/*.cpp trace/*.cpp trace/code/*.cpp)
+miscue_add_unit(miscue_keeper trace order/*.cpp verdict/*.cpp trace/*.cpp trace/code/*.cpp)
 miscue_add_unit(miscue_keeper keeper wire/*.cpp stage/*.cpp director/*.cpp points/*.cpp keeper/*.cpp)
 target_compile_definitions(miscue_keeper PUBLIC MISCUE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(miscue_keeper PUBLIC miscue_scenario
@@ -16,7 +16,7 @@ set_source_files_properties(stage/carrier/interpreter.cpp PROPERTIES
 
 # All that is built on whole runs.
 add_library(miscue_runner STATIC)
-miscue_add_unit(miscue_runner report verdict/*.cpp evidence/*.cpp report/*.cpp)
+miscue_add_unit(miscue_runner report experiment/*.cpp evidence/*.cpp report/*.cpp)
 miscue_add_unit(miscue_runner hunt observe/*.cpp hunt/*.cpp)
 miscue_add_unit(miscue_runner batch batch/*.cpp gate/*.cpp)
 miscue_add_unit(miscue_runner record record/*.cpp torture/*.cpp session/*.cpp)

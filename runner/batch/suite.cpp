@@ -1,43 +1,51 @@
 #include "runner/batch/suite.h"
 
 #include "runner/batch/batch.h"
+#include "runner/batch/errand.h"
 #include "runner/batch/progress.h"
+#include "runner/experiment/series.h"
 
 namespace miscue {
 namespace {
 
 class Schedule {
  public:
-  Schedule(const Suite& suite, const std::vector<Task>& tasks) : suite_(suite), tasks_(tasks), open_(tasks.size()) {
+  Schedule(const Suite& suite, const std::vector<Task>& tasks) : suite_(suite), tasks_(tasks) {
     for (const Task& task : tasks) {
       summaries_.push_back({task.heading, task.file.errors});
-      if (task.file.errors.empty()) planned_ += task.repeat;
+      const size_t verdicts = task.file.errors.empty() ? task.repeat : 0;
+      series_.emplace_back(task.file.scenario, Series::Options{verdicts, task.counts_every_failure});
+      planned_ += verdicts;
     }
   }
 
   std::optional<std::pair<size_t, Request>> next() {
-    // What could not be set up once will not be set up the next time either.
-    while (current_ < tasks_.size() && (started_ == tasks_[current_].repeat || !summaries_[current_].error.empty() ||
-                                        summaries_[current_].count(Result::kError) > 0)) {
-      ++current_;
-      started_ = 0;
+    while (told_ < tasks_.size() && series_[told_].is_over()) tell(told_++);
+    for (size_t task = told_; task < tasks_.size(); ++task) {
+      std::optional<Series::Run> run = series_[task].next();
+      if (!run) continue;
+      Request request = tasks_[task].request;
+      request.holds = std::move(run->holds);
+      under_way_[++last_job_] = {task, run->id};
+      return std::pair(last_job_, std::move(request));
     }
-    while (told_ < current_ && open_[told_] == 0) tell(told_++);
-    if (current_ == tasks_.size()) return std::nullopt;
-    ++started_;
-    ++open_[current_];
-    return std::pair(current_, tasks_[current_].request);
+    return std::nullopt;
   }
 
-  void take(size_t task, const RunRecord& record) {
-    --open_[task];
+  void take(size_t job, RunRecord record) {
+    const auto [task, id] = under_way_.extract(job).mapped();
     if (record.interrupted) return;
     Summary& summary = summaries_[task];
-    RunEvidence run = evidence_of(tasks_[task].file, record);
-    run.number = summary.runs + 1;
-    ++done_;
-    suite_.on_run(summary.scenario, run);
-    summary.add(std::move(run));
+    for (const RunRecord& settled : series_[task].take(id, std::move(record))) {
+      RunEvidence run = evidence_of(tasks_[task].file, settled);
+      run.number = summary.runs + 1;
+      ++done_;
+      if (suite_.on_record) suite_.on_record(task, settled);
+      suite_.on_run(summary.scenario, run);
+      summary.add(std::move(run));
+    }
+    // What could not be set up once will not be set up the next time either.
+    if (summary.count(Result::kError) > 0) series_[task].abandon();
   }
 
   void show_progress() {
@@ -62,11 +70,11 @@ class Schedule {
   const Suite& suite_;
   const std::vector<Task>& tasks_;
   std::vector<Summary> summaries_;
-  /// How many runs of each task are under way.
-  std::vector<size_t> open_;
+  std::vector<Series> series_;
+  /// For each job of the batch, its task and the run of that task's series.
+  std::map<size_t, std::pair<size_t, size_t>> under_way_;
   Progress progress_;
-  size_t current_ = 0;
-  size_t started_ = 0;
+  size_t last_job_ = 0;
   size_t told_ = 0;
   size_t planned_ = 0;
   size_t done_ = 0;
@@ -74,11 +82,17 @@ class Schedule {
 
 }  // namespace
 
+void reparse(Task& task) {
+  Problems problems;
+  task.file.scenario = parse_scenario(task.request.scenario, problems);
+  if (!problems.empty()) throw std::runtime_error(problems.render(task.file.path, ""));
+}
+
 int Suite::run(const std::vector<Task>& tasks) const {
   Schedule schedule(*this, tasks);
   const Batch batch{
       .next = [&schedule] { return schedule.next(); },
-      .take = [&schedule](size_t task, const RunRecord& record) { schedule.take(task, record); },
+      .take = [&schedule](size_t job, RunRecord record) { schedule.take(job, std::move(record)); },
       .tick = [&schedule] { schedule.show_progress(); },
       .jobs = jobs,
       .load = load,
@@ -86,6 +100,14 @@ int Suite::run(const std::vector<Task>& tasks) const {
   const int signal = batch.run();
   schedule.tell_the_rest();
   return signal;
+}
+
+Summary summary_of_one(const Task& task) {
+  Summary result;
+  const Suite suite{[](const Heading&, const RunEvidence&) {},
+                    [&result](Summary summary) { result = std::move(summary); }};
+  if (const int signal = suite.run({task})) throw Interrupted{signal};
+  return result;
 }
 
 }  // namespace miscue

@@ -14,19 +14,29 @@ struct Task {
   Heading heading;
   Request request;
   size_t repeat = 1;
+  /// As in `Series::Options`.
+  bool counts_every_failure = false;
 };
+
+/// Brings the task's scenario up to date with the tree in its request, after that has been changed.
+void reparse(Task& task);
 
 /// Runs tasks, with a line of progress, and sums up each.
 struct Suite {
-  /// Takes each run as it ends.
+  /// Takes each run that gives a verdict. Those that only served an experiment give none.
   std::function<void(const Heading&, const RunEvidence&)> on_run;
   /// Takes each task's summary, in the order of the tasks, once its runs are all back.
   std::function<void(Summary)> on_summary;
   size_t jobs = 1;
   size_t load = 0;
+  /// If given, takes the record of each such run, with its task's index.
+  std::function<void(size_t, const RunRecord&)> on_record;
 
   /// Returns the signal that cut it short, or 0. Only the tasks that had begun by then get a summary.
   [[nodiscard]] int run(const std::vector<Task>& tasks) const;
 };
+
+/// Runs one task, and saves nothing of it. Throws `Interrupted`.
+Summary summary_of_one(const Task& task);
 
 }  // namespace miscue

@@ -4,6 +4,7 @@
 
 #include "runner/stage/service_start.h"
 #include "runner/stage/tree.h"
+#include "runner/verdict/patience.h"
 
 namespace miscue {
 namespace {
@@ -13,10 +14,13 @@ using namespace std::chrono_literals;
 /// Signals the processes that a test picks, and for KILL waits until they are gone.
 class Volley {
  public:
+  explicit Volley(Stage& stage) : stage_(stage) {}
+
   /// Returns whether any process took the signal.
   bool fire(const std::function<bool(pid_t)>& choose, int signal) {
     bool any = false;
     for (Descendant& target : Descendant::find(choose)) {
+      stage_.services.note_signal(stage_.children.owner_of(target.pid()));
       if (!target.signal(signal)) continue;
       any = true;
       hit_.push_back(target.pid());
@@ -36,6 +40,7 @@ class Volley {
   [[nodiscard]] const std::vector<pid_t>& hit() const { return hit_; }
 
  private:
+  Stage& stage_;
   std::vector<pid_t> hit_;
   std::vector<Descendant> dying_;
   bool last_is_gone_ = false;
@@ -47,11 +52,16 @@ std::function<bool(pid_t)> members_of(const std::string& service, const Stage& s
 
 class Running final : public Action {
  public:
-  Running(const action::Run& run, Stage& stage) : child_(stage.inspector.start_command(run.command)) {}
+  Running(const action::Run& run, Stage& stage) : child_(stage.inspector.start_command(run.command)) {
+    stage.services.note_command();
+  }
 
   State step(Poller& /*poller*/, bool /*program_ended*/) override {
     return !child_->exit ? State::kRunning : child_->exit == 0 ? State::kDone : State::kFailed;
   }
+
+  // The command's own threads are among those that are looked at.
+  [[nodiscard]] bool waits_in_vain() override { return !child_->exit; }
 
   [[nodiscard]] std::string detail() const override {
     if (!child_->exit) return "the command is still running";
@@ -65,7 +75,9 @@ class Running final : public Action {
 class Killing final : public Action {
  public:
   Killing(const action::Kill& kill, Stage& stage, const View& view)
-      : signal_(kill.signal), give_up_at_(Clock::now() + stage.scenario.patience) {
+      : signal_(kill.signal),
+        give_up_at_(Clock::now() + std::max(kLongPatience, stage.scenario.patience.value_or(Duration()))),
+        volley_(stage) {
     if (const auto* point = std::get_if<PointId>(&kill.target)) {
       choose_ = [point, process_of = view.process_of](pid_t pid) { return process_of(*point) == pid; };
       may_come_later_ = !view.process_of(*point);
@@ -116,7 +128,8 @@ class Restarting final : public Action {
       : service_(*std::ranges::find(stage.scenario.services, restart.service, &Service::name)),
         stage_(stage),
         view_(std::move(view)),
-        members_(members_of(restart.service, stage)) {
+        members_(members_of(restart.service, stage)),
+        volley_(stage) {
     volley_.fire(members_, SIGKILL);
   }
 

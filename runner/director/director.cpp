@@ -15,11 +15,12 @@ std::vector<bool> optional_points(const Scenario& scenario) {
 
 }  // namespace
 
-Director::Director(Stage& stage, Clock::time_point start)
+Director::Director(Stage& stage, const Request& request, Clock::time_point start)
     : stage_(stage),
       scenario_(stage.scenario),
+      request_(request),
       order_(chains_of(scenario_.order), optional_points(scenario_)),
-      stall_watch_(scenario_.order.size(), scenario_.patience),
+      stall_watch_(scenario_.order.size()),
       block_checks_(50us, 2ms),
       logbook_(scenario_, start) {}
 
@@ -54,7 +55,9 @@ void Director::done(const Arrival& arrival, bool counts) {
   if (!passage->ordered) return;
   if (!counts) {
     passage->ordered = false;
-    return order_.rearm(arrival.point);
+    const Moves moves = order_.rearm(arrival.point);
+    note_fates("the operation that stood there ended with another result; say which one is meant with other filters");
+    return carry_out(moves);
   }
   logbook_.pass(arrival.point, Phase::kDone);
   carry_out(order_.finish(arrival.point));
@@ -116,11 +119,13 @@ void Director::start(Passage& passage) {
   if (inject.delay > Duration::zero() && passage.state != Passage::State::kDelayed) {
     passage.state = Passage::State::kDelayed;
     passage.delayed_until = Clock::now() + inject.delay;
+    logbook_.note_delay(*passage.arrival, inject.delay);
     // A delay alone has had its effect even if the thread does not outlive it.
     if (inject.only_delays()) logbook_.note_injection(point);
     return;
   }
   passage.state = Passage::State::kRunning;
+  if (inject.signal) stage_.services.note_signal(stage_.children.owner_of(passage.arrival->sighting.pid));
   if (passage.arrival->start(inject)) logbook_.note_injection(point);
   block_checks_.reset();
 }
@@ -136,15 +141,15 @@ void Director::resume(Passage& passage) {
   carry_out(is_alive ? order_.returned(point) : order_.die(point));
 }
 
-void Director::note_fates() {
+void Director::note_fates(const char* loss) {
   if (concluded_) return;
   for (const EntryId entry : order_.take_settled()) {
     logbook_.settle(entry, order_.fate(entry));
     const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index].what);
     if (order_.fate(entry) != Fate::kLost || moment == nullptr) continue;
-    const char* loss = scenario_.points[moment->point].traffic ? "its connection ended first" : "its thread died first";
-    logbook_.explain(entry,
-                     find_ordered(moment->point) == nullptr ? loss : "its thread was let go early, to take a signal");
+    const char* end = scenario_.points[moment->point].traffic ? "its connection ended first" : "its thread died first";
+    const char* why = find_ordered(moment->point) == nullptr ? end : "its thread was let go early, to take a signal";
+    logbook_.explain(entry, loss != nullptr ? loss : why);
   }
 }
 
@@ -202,12 +207,18 @@ bool Director::is_delaying(size_t chain) const {
          });
 }
 
+std::optional<Duration> Director::hold_for_next(size_t chain) const {
+  const EntryId next{chain, order_.cursor(chain)};
+  if (next.index == scenario_.order[chain].size() || is_delaying(chain)) return std::nullopt;
+  const auto given = request_.holds.find(next);
+  return given != request_.holds.end() ? given->second : patience_for(scenario_, next, request_.attached);
+}
+
 bool Director::watch_for_stall(Poller& poller) {
   if (closed_ || scenario_.order.empty()) return false;
   std::vector<StallWatch::List> lists;
   for (size_t chain = 0; chain < scenario_.order.size(); ++chain) {
-    lists.push_back({order_.cursor(chain), order_.holds(chain), actions_.contains(chain) || is_delaying(chain),
-                     order_.would_skip(chain)});
+    lists.push_back({order_.cursor(chain), order_.holds(chain), hold_for_next(chain), order_.would_skip(chain)});
   }
   const auto finding = stall_watch_.check(poller, lists, [this]() -> std::optional<Survey::Look> {
     // A call that is asleep may be all that "x.blocked" waits for, and the runner may have more to do itself.
@@ -219,6 +230,10 @@ bool Director::watch_for_stall(Poller& poller) {
     const auto is_stuck = [](const auto& entry) { return entry.second->waits_in_vain(); };
     return look && std::ranges::all_of(actions_, is_stuck) ? look : std::nullopt;
   });
+  for (size_t chain = 0; chain < lists.size(); ++chain) {
+    if (const auto& timer = stall_watch_.timer(chain))
+      logbook_.note_wait({chain, timer->cursor}, timer->since, *lists[chain].hold, stall_watch_.starved(*timer));
+  }
   if (!finding) return false;
   logbook_.give_up({finding->chain, order_.cursor(finding->chain)}, finding->ground, waiters());
   carry_out(order_.give_up(finding->chain));

@@ -10,6 +10,7 @@
 #include "runner/director/logbook.h"
 #include "runner/director/stall_watch.h"
 #include "runner/order/order.h"
+#include "runner/stage/request.h"
 
 namespace miscue {
 
@@ -17,7 +18,7 @@ namespace miscue {
 class Director {
  public:
   /// `start` is when the run began.
-  Director(Stage& stage, Clock::time_point start);
+  Director(Stage& stage, const Request& request, Clock::time_point start);
 
   /// The program has started.
   void begin();
@@ -74,15 +75,18 @@ class Director {
   void start(Passage& passage);
   void resume(Passage& passage);
   void end_hold(const Passage& passage);
-  void note_fates();
+  /// `loss` is why any point's entry is lost, if that is not its thread's doing.
+  void note_fates(const char* loss = nullptr);
   bool step_actions(Poller& poller);
   bool step_passages(Poller& poller);
   bool watch_for_stall(Poller& poller);
   [[nodiscard]] bool is_delaying(size_t chain) const;
+  [[nodiscard]] std::optional<Duration> hold_for_next(size_t chain) const;
   [[nodiscard]] Survey survey() const;
 
   Stage& stage_;
   const Scenario& scenario_;
+  const Request& request_;
   Order order_;
   std::deque<Move> moves_;
   std::list<Passage> passages_;

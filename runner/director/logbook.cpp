@@ -18,6 +18,7 @@ void Logbook::arrive(const Arrival& arrival) {
   PointRecord& point = points_[arrival.point];
   if (!point.matched) {
     point.operation = arrival.sighting;
+    point.thread = arrival.thread;
     point.at_us = stamp();
   }
   // A point that asks for a result has not matched until it gets it.
@@ -29,6 +30,9 @@ void Logbook::done(const Arrival& arrival, bool counts) {
   PointRecord& point = points_[arrival.point];
   if (!point.matched || point.operation.result.empty()) point.operation = arrival.sighting;
   point.matched = point.matched || counts;
+  if (counts) return;
+  // The times were those of an operation that is not the point after all.
+  for (const Phase phase : {Phase::kReached, Phase::kBlocked}) times_.erase({arrival.point, phase});
 }
 
 void Logbook::pass(PointId point, Phase phase) {
@@ -38,6 +42,16 @@ void Logbook::pass(PointId point, Phase phase) {
 }
 
 void Logbook::end_hold(PointId point) { points_[point].holds.push_back({held_since_[point], stamp()}); }
+
+void Logbook::note_delay(const Arrival& arrival, Duration delay) {
+  Delays& delays = points_[arrival.point].delays;
+  const int64_t now = stamp();
+  // What comes before a thread's first delay is its start, which is work and no sleep.
+  if (!delayed_.emplace(arrival.point, arrival.thread).second)
+    delays.longest_gap_us = std::max(delays.longest_gap_us, now - delays.last_end_us);
+  delays.last_end_us = now + delay.count();
+  if (delays.count++ == 0) delays.first_end_us = delays.last_end_us;
+}
 
 std::optional<int64_t> Logbook::time_of(EntryId entry) const {
   const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index].what);
@@ -50,6 +64,11 @@ void Logbook::settle(EntryId entry, Fate fate) {
   record.fate = fate;
   // Once a list is lifted, its cursor may come to an entry long after that happened.
   record.at_us = (fate == Fate::kLate ? time_of(entry) : std::nullopt).value_or(stamp());
+}
+
+void Logbook::note_wait(EntryId entry, Clock::time_point since, Duration hold, Duration starved) {
+  const auto from = std::chrono::duration_cast<Duration>(since - start_);
+  entries_[entry.chain][entry.index].wait = {from.count(), hold.count(), starved.count()};
 }
 
 void Logbook::give_up(EntryId entry, Ground ground, std::vector<Waiter> waiters) {
@@ -75,12 +94,15 @@ void Logbook::conclude(RunRecord& record, const std::function<std::string(PointI
   record.stalls = stalls_;
   for (size_t chain = 0; chain < entries_.size(); ++chain) {
     for (size_t index = 0; index < entries_[chain].size(); ++index) {
-      // Behind an entry that never came, a lifted list's cursor has not been over those that did.
       EntryRecord& entry = record.entries[chain][index];
       const auto* moment = std::get_if<Moment>(&scenario_.order[chain][index].what);
-      if (entry.fate != Fate::kPending || moment == nullptr || !points_[moment->point].matched) continue;
       const std::optional<int64_t> time = time_of({chain, index});
-      entry = time ? EntryRecord{Fate::kLate, *time} : EntryRecord{.detail = why_pending(moment->point)};
+      if (entry.wait) entry.wait->came_us = moment == nullptr && entry.fate != Fate::kPending ? entry.at_us : time;
+      // Behind an entry that never came, a lifted list's cursor has not been over those that did.
+      if (entry.fate != Fate::kPending || moment == nullptr || !points_[moment->point].matched) continue;
+      entry.fate = time ? Fate::kLate : Fate::kPending;
+      entry.at_us = time.value_or(0);
+      if (!time) entry.detail = why_pending(moment->point);
     }
   }
 }

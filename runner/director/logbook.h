@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "fixture/scenario/scenario.h"
 #include "runner/director/arrival.h"
@@ -22,10 +23,14 @@ class Logbook {
   void pass(PointId point, Phase phase);
   void begin_hold(PointId point) { held_since_[point] = stamp(); }
   void end_hold(PointId point);
+  /// The arrival's delay begins now.
+  void note_delay(const Arrival& arrival, Duration delay);
   void note_injection(PointId point) { points_[point].injected = true; }
 
   void settle(EntryId entry, Fate fate);
   void explain(EntryId entry, std::string detail) { entries_[entry.chain][entry.index].detail = std::move(detail); }
+  /// Threads have been held for this entry since then, and will be for at most `hold`.
+  void note_wait(EntryId entry, Clock::time_point since, Duration hold, Duration starved);
   void give_up(EntryId entry, Ground ground, std::vector<Waiter> waiters);
 
   /// The process that matched the point, if one has.
@@ -48,6 +53,7 @@ class Logbook {
   std::vector<PointRecord> points_;
   std::vector<int64_t> held_since_;
   std::map<std::pair<PointId, Phase>, int64_t> times_;
+  std::set<std::pair<PointId, pid_t>> delayed_;
   std::vector<std::vector<EntryRecord>> entries_;
   std::vector<Stall> stalls_;
 };

@@ -8,7 +8,7 @@ namespace miscue {
 using namespace std::chrono_literals;
 
 // A look costs some tens of microseconds for each thread, so at the longest pause it is lost in the noise.
-StallWatch::StallWatch(size_t chains, Duration patience) : patience_(patience), waits_(chains), backoff_(500us, 16ms) {}
+StallWatch::StallWatch(size_t chains) : timers_(chains), backoff_(500us, 16ms) {}
 
 void StallWatch::note_progress() {
   backoff_.reset();
@@ -16,16 +16,20 @@ void StallWatch::note_progress() {
 }
 
 std::optional<StallWatch::Finding> StallWatch::check(Poller& poller, const std::vector<List>& lists, const Look& look) {
+  const auto is_timed = [](const List& list) { return list.holds && list.hold; };
+  std::ranges::any_of(lists, is_timed) ? starvation_.watch(poller) : starvation_.rest();
   for (size_t chain = 0; chain < lists.size(); ++chain) {
-    std::optional<Wait>& wait = waits_[chain];
-    if (!lists[chain].holds || lists[chain].is_paused) {
-      wait.reset();
-      continue;
+    std::optional<Timer>& timer = timers_[chain];
+    if (!is_timed(lists[chain])) {
+      timer.reset();
+    } else if (!timer || timer->cursor != lists[chain].cursor) {
+      timer = {lists[chain].cursor, Clock::now(), starvation_.total()};
     }
-    if (!wait || wait->cursor != lists[chain].cursor) wait = {lists[chain].cursor, Clock::now()};
-    if (poller.is_due(wait->since + patience_)) return Finding{chain, Ground::kPatience};
   }
-
+  for (size_t chain = 0; chain < lists.size(); ++chain) {
+    if (timers_[chain] && poller.is_due(timers_[chain]->since + *lists[chain].hold))
+      return Finding{chain, Ground::kPatience};
+  }
   // One list may be stuck only because another waits for an entry that was removed, so a skip is tried first.
   auto holding = std::ranges::find_if(lists, [](const List& list) { return list.holds && list.may_skip; });
   if (holding == lists.end()) holding = std::ranges::find_if(lists, &List::holds);

@@ -4,12 +4,13 @@
 #include <optional>
 #include <vector>
 
-#include "runner/stage/poller.h"
+#include "runner/director/starvation.h"
 #include "runner/verdict/record.h"
 
 namespace miscue {
 
-/// Decides when to give up on a list's next entry: at once if nothing in the run can move, and else after `patience`.
+/// Decides when to give up on a list's next entry: at once if nothing in the run can move, and else when its hold is
+/// over.
 class StallWatch {
  public:
   /// How one list stands in this turn.
@@ -17,8 +18,8 @@ class StallWatch {
     size_t cursor = 0;
     /// Whether it keeps anything waiting.
     bool holds = false;
-    /// Whether it is the runner that it is waiting for.
-    bool is_paused = false;
+    /// How long it may do so for its next entry. Nothing while it waits for what is sure to end, such as a delay.
+    std::optional<Duration> hold;
     /// Whether its next entry is optional and has not come.
     bool may_skip = false;
   };
@@ -31,21 +32,25 @@ class StallWatch {
   /// Gives a look at the run if every thread in it is held or stuck.
   using Look = std::function<std::optional<Survey::Look>()>;
 
-  StallWatch(size_t chains, Duration patience);
+  explicit StallWatch(size_t chains);
 
   /// Something has happened in the order, so earlier looks no longer count.
   void note_progress();
 
   std::optional<Finding> check(Poller& poller, const std::vector<List>& lists, const Look& look);
 
- private:
-  struct Wait {
+  /// Since when a list has been holding for its next entry.
+  struct Timer {
     size_t cursor;
     Clock::time_point since;
+    Duration starved_before;
   };
+  [[nodiscard]] const std::optional<Timer>& timer(size_t chain) const { return timers_[chain]; }
+  [[nodiscard]] Duration starved(const Timer& timer) const { return starvation_.total() - timer.starved_before; }
 
-  Duration patience_;
-  std::vector<std::optional<Wait>> waits_;
+ private:
+  std::vector<std::optional<Timer>> timers_;
+  Starvation starvation_;
   Backoff backoff_;
   std::optional<Survey::Look> last_look_;
 };

@@ -21,7 +21,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(OrderOutcome, {{OrderOutcome::kMissed, "missed"},
 NLOHMANN_JSON_SERIALIZE_ENUM(Step::Kind, {{Step::Kind::kEntry, "entry"},
                                           {Step::Kind::kStall, "stall"},
                                           {Step::Kind::kFault, "fault"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, result, order, ground, ran_out_of_patience, bug_shows, expect, shows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, result, order, ground, bug_shows, expect, shows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Heading, file, name, position, stage, definition, rerun, forces_anything, is_open)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lane, name, holds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, kind, mark, at_us, entry, lane, what, notes)
@@ -29,7 +29,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, lanes, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunEvidence, number, verdict, unforced, error, exit, timed_out, duration_us, line,
                                    timeline, remarks, calls, outputs, leaks, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, scenario, error, objection, runs, results, orders, grounds, bugs_shown,
-                                   reproduced, impatient, runs_with_leaks, leaks, warnings, duration_us, example)
+                                   reproduced, runs_with_leaks, leaks, warnings, duration_us, example)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, miscue, kernel, directory, started)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dossier, command, origin, suite, shard, complete, scenarios)

@@ -58,18 +58,47 @@ void remark_on_failure(const Scenario& scenario, const Verdict& verdict, Strings
         scenario.bug->open ? "the bug is marked open, and does not show: " : "this is not the known bug, which shows ",
         absent->what, ", but ", absent->actual));
   }
-  if (verdict.order && verdict.order != OrderOutcome::kForced) {
+  if (verdict.order && verdict.order != OrderOutcome::kForced && !scenario.order.empty()) {
     remarks.emplace_back(
         "the order was not forced, so this may not be the race: a hold can set off the program's own time-out");
   }
 }
 
+/// The other doubts are plain from the timeline.
+void remark_on_doubts(const Scenario& scenario, const RunRecord& record, const Verdict& verdict, Strings& remarks) {
+  const auto has = [&verdict](Doubt doubt) { return verdict.doubts.contains(doubt); };
+  if (has(Doubt::kNothingForced))
+    remarks.emplace_back(R"(nothing was forced, so nothing was proved: give it an "order", an "inject" or a fault)");
+  if (has(Doubt::kOnlyHelpers)) {
+    remarks.emplace_back(
+        std::ranges::none_of(record.points, &PointRecord::matched)
+            ? "every point is optional and none matched, so nothing was proved"
+            : "the scenario is stale: no point matched on what was raced for, which may only have been "
+              "renamed. Mend the points, or let \"miscue gate\" find out whether the race is gone");
+  }
+  if (has(Doubt::kOtherOperation))
+    remarks.emplace_back(
+        "one operation stood at a point with \"result\", and a later one matched it; say which is meant with other "
+        "filters");
+  for (const std::string& name : has(Doubt::kUncalledAgent) ? record.uncalled : Strings()) {
+    const bool is_server = std::ranges::find(scenario.agents, name, &Agent::name)->is_server;
+    remarks.push_back(cat(is_server ? "no request came to the server " : "nothing called the agent ", quote(name),
+                          R"(; if that is right, give it "optional: true", or expect )",
+                          is_server ? "received" : "calls", ": {", name, ": 0}"));
+  }
+  if (has(Doubt::kOnlyPatience) && !verdict.fails && !has(Doubt::kUnmatched)) {
+    remarks.emplace_back(
+        record.is_fixture
+            ? R"(the order only ran out of patience, and a fixture cannot tell waiting from being slow: raise "patience" if the test is slow, or expect "order: prevented" if it waits)"
+            : R"(the order only ran out of patience, and further runs did not show that the program waits: raise "patience" if it is slow, or run it on a quieter machine)");
+  }
+}
+
 Strings remarks_on(const Scenario& scenario, const RunRecord& record, const Verdict& verdict) {
-  Strings remarks;
-  if (verdict.order == OrderOutcome::kMissed && !record.points.empty() &&
-      std::ranges::all_of(scenario.points, &Point::optional) &&
-      std::ranges::none_of(record.points, &PointRecord::matched)) {
-    remarks.emplace_back("every point is optional and none matched, so nothing was proved");
+  Strings remarks = record.deaths;
+  remark_on_doubts(scenario, record, verdict, remarks);
+  for (const Stall& stall : record.stalls) {
+    if (!stall.proof.empty()) remarks.push_back(stall.proof);
   }
   if (record.timed_out) {
     remarks.push_back(cat(record.ended_early ? "every thread was blocked for good, so it would have timed out after "

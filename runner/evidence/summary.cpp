@@ -14,7 +14,9 @@ void Summary::add(RunEvidence run) {
   if (verdict.ground) ++grounds[static_cast<size_t>(*verdict.ground)];
   if (verdict.bug_shows) ++bugs_shown;
   if (run.reproduces()) ++reproduced;
-  if (verdict.ran_out_of_patience) ++impatient;
+  if (verdict.result == Result::kMissed && is_stale(verdict.doubts)) ++stale;
+  if (verdict.lacks_points) ++with_missing_points;
+  if (verdict.is_told_by_expect) ++told_by_expect;
   if (!run.leaks.empty()) ++runs_with_leaks;
   duration_us += run.duration_us;
   for (const std::string& leak : run.leaks) {

@@ -23,9 +23,12 @@ struct Summary {
   size_t bugs_shown = 0;
   /// The runs that were forced and showed the bug.
   size_t reproduced = 0;
-  /// The runs in which the runner gave up on any entry for want of patience, also on an optional one.
-  size_t impatient = 0;
   size_t runs_with_leaks = 0;
+  /// For the gate, and not saved: the runs that were missed since points no longer match; those in which any point did
+  /// not; and those that `expect` fails by more than a text that must be absent.
+  size_t stale = 0;
+  size_t with_missing_points = 0;
+  size_t told_by_expect = 0;
   /// Some of the processes that were left behind, and of the warnings.
   std::set<std::string> leaks;
   std::set<std::string> warnings;

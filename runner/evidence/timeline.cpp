@@ -6,6 +6,7 @@
 
 #include "fixture/base/units.h"
 #include "runner/evidence/phrases.h"
+#include "runner/verdict/patience.h"
 #include "runner/verdict/verdict.h"
 
 namespace miscue {
@@ -50,10 +51,12 @@ class Chronicler {
   void add_stall(const Stall& stall) {
     const std::string entry = printable(scenario_.order[stall.chain][stall.index].text);
     const bool skipped = record_.entries[stall.chain][stall.index].fate == Fate::kSkipped;
-    const std::string why =
-        stall.ground == Ground::kBlocked
-            ? cat("every thread was blocked, so ", entry, " could not happen")
-            : cat(entry, " did not happen within the patience of ", format_duration(scenario_.patience));
+    std::string why = cat("every thread was blocked, so ", entry, " could not happen");
+    if (stall.ground != Ground::kBlocked) {
+      const Duration hold(record_.entries[stall.chain][stall.index].wait->hold_us);
+      const bool is_usual = hold == patience_for(scenario_, stall.entry(), record_.is_fixture);
+      why = cat(entry, " did not happen within ", is_usual ? "the patience" : "a hold", " of ", format_duration(hold));
+    }
     timeline_.steps.push_back({.kind = Step::Kind::kStall,
                                .mark = "--",
                                .at_us = stall.at_us,

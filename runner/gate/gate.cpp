@@ -2,39 +2,18 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
-#include "fixture/base/units.h"
 #include "runner/batch/batch.h"
+#include "runner/gate/both_sides.h"
 #include "runner/gate/checkouts.h"
+#include "runner/gate/longer_holds.h"
 #include "runner/gate/objections.h"
 
 namespace miscue {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kMorePatience = 10;
-
-void reparse(Task& task) {
-  Problems problems;
-  task.file.scenario = parse_scenario(task.request.scenario, problems);
-  if (!problems.empty()) throw std::runtime_error(problems.render(task.file.path, ""));
-}
-
-void set_duration(Node& scenario, const std::string& key, Duration duration) {
-  scenario.take(key);
-  scenario.add(key, Node::scalar(in_milliseconds(std::min<Duration>(duration, kLongestWait))));
-}
-
-Task with_more_patience(Task task) {
-  const Scenario& scenario = task.file.scenario;
-  set_duration(task.request.scenario, "patience", kMorePatience * scenario.patience);
-  set_duration(task.request.scenario, "timeout", kMorePatience * scenario.timeout);
-  task.heading.stage = "after, with ten times the patience";
-  task.repeat = 1;
-  reparse(task);
-  return task;
-}
 
 class Proof {
  public:
@@ -44,15 +23,24 @@ class Proof {
   }
 
   void run() {
-    if (!tell(play(prepare("before", gate_.before, before_), objection_before))) return;
-    const std::vector<Task> after = prepare("after", gate_.after, after_);
-    const std::vector<Summary> summaries = play(after, objection_after);
-    if (!tell(summaries)) return;
-    std::vector<Task> doubtful;
-    for (size_t i = 0; i < summaries.size(); ++i) {
-      if (summaries[i].impatient > 0) doubtful.push_back(with_more_patience(after[i]));
+    const std::vector<Task> before = prepare("before", gate_.before, before_);
+    if (!tell(try_before(before))) return;
+    std::vector<Task> after = prepare("after", gate_.after, after_);
+    for (Task& task : after) task.counts_every_failure = true;
+    std::map<size_t, RunRecord> passed;
+    std::vector<Summary> summaries = play(after, objection_after, [&](size_t task, const RunRecord& record) {
+      // The slowest run has the longest sleep in it.
+      if (!passed.contains(task) || passed[task].exit_us < record.exit_us) passed[task] = record;
+    });
+    for (size_t i = 0; i < after.size() && worst_standing(summaries) == Result::kPass; ++i) {
+      if (needs_hunt(summaries[i])) hunt(before[i], after[i], summaries, i);
     }
-    if (!tell(play(doubtful, objection_with_patience))) return;
+    if (!tell(summaries)) return;
+    for (size_t i = 0; i < after.size(); ++i) {
+      const std::optional<Summary> longer =
+          summaries[i].stale == 0 ? try_longer_holds(after[i], passed[i], suite_) : std::nullopt;
+      if (longer && !tell({*longer})) return;
+    }
     for (const std::string& patch : gate_.mutants) try_mutant(patch);
   }
 
@@ -72,6 +60,39 @@ class Proof {
       if (!inner || *inner == "." || *inner->begin() == ".git")
         throw std::runtime_error(cat("--carry ", path, ": it must be a part of the working tree"));
     }
+  }
+
+  std::vector<Summary> try_before(const std::vector<Task>& tasks) {
+    std::vector<Summary> summaries = play(tasks, objection_before);
+    for (size_t i = 0; i < summaries.size(); ++i) {
+      Summary& summary = summaries[i];
+      if (summary.runs == 0 || summary.reproduced < summary.runs || summary.told_by_expect > 0 || summary.example->exit)
+        continue;
+      // The runs were ended as soon as the bug showed, so one more must show how the program ends.
+      Task whole = tasks[i];
+      whole.repeat = 1;
+      whole.request.runs_to_end = true;
+      summary.told_by_expect = summary_of_one(whole).told_by_expect;
+      summary.objection = objection_before(summary);
+    }
+    return summaries;
+  }
+
+  void hunt(const Task& before, const Task& after, std::vector<Summary>& summaries, size_t index) {
+    Summary& runs = summaries[index];
+    Hunted hunted =
+        hunt_on_both_sides(before, after, Duration(runs.duration_us / static_cast<int64_t>(runs.runs)), suite_.jobs);
+    std::string objection = objection_after_hunt(runs, hunted.found);
+    if (!hunted.failure) {
+      if (objection.empty()) runs.example->remarks.push_back(note_after_hunt(runs, hunted.found));
+      runs.objection = std::move(objection);
+      return;
+    }
+    Summary& failure = summaries.emplace_back(*std::move(hunted.failure));
+    failure.scenario = after.heading;
+    failure.scenario.stage = "after, in the order that a hunt found";
+    failure.objection = std::move(objection);
+    suite_.on_run(failure.scenario, *failure.example);
   }
 
   void try_mutant(const std::string& patch) {
@@ -115,9 +136,11 @@ class Proof {
     return tasks;
   }
 
-  std::vector<Summary> play(const std::vector<Task>& tasks, std::string (*object)(const Summary&)) {
+  std::vector<Summary> play(const std::vector<Task>& tasks, std::string (*object)(const Summary&),
+                            std::function<void(size_t, const RunRecord&)> on_record = nullptr) {
     std::vector<Summary> summaries;
     Suite suite = suite_;
+    suite.on_record = std::move(on_record);
     suite.on_summary = [&](Summary summary) {
       const std::string& error = summary.error;
       summary.objection =

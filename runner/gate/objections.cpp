@@ -20,25 +20,45 @@ std::string shortfall(const Summary& runs) {
 }  // namespace
 
 std::string objection_before(const Summary& runs) {
-  const std::string why = shortfall(runs);
-  return why.empty() ? "" : "no reproduction before the fix: " + why;
+  if (const std::string why = shortfall(runs); !why.empty()) return "no reproduction before the fix: " + why;
+  if (runs.told_by_expect > 0) return {};
+  return "before the fix, only a text tells that the program is wrong, so a change of wording would pass for a fix; "
+         "make it exit nonzero, or say in \"expect\" what a correct program does";
 }
 
 std::string objection_after(const Summary& runs) {
-  if (runs.result() == Result::kPass) return {};
   if (runs.result() == Result::kError) return "after the fix, the run could not be set up";
   if (runs.bugs_shown > 0) return "not fixed: the bug still shows" + some_of(runs.bugs_shown, runs);
   if (runs.result() == Result::kFail)
     return "after the fix, the scenario's expectations fail" + some_of(runs.count(Result::kFail), runs);
+  if (runs.count(Result::kMissed) == runs.stale) return {};
   return cat("after the fix, the scenario is missed", some_of(runs.count(Result::kMissed), runs),
-             ", so it proves nothing; a point that the fix removes must be optional");
+             ", so it proves nothing");
 }
 
-std::string objection_with_patience(const Summary& runs) {
-  if (runs.result() == Result::kError) return objection_after(runs);
-  return runs.reproduced == 0
-             ? ""
-             : "not fixed, only delayed: with ten times the patience, the order is forced and the bug shows";
+bool needs_hunt(const Summary& runs) { return runs.stale > 0 || runs.with_missing_points > 0; }
+
+std::string objection_after_hunt(const Summary& runs, Found found) {
+  if (found == Found::kAfter) return "not fixed: some points no longer match, but a hunt can still force the failure";
+  if (found == Found::kOnlyBefore || runs.stale == 0) return {};
+  return cat("after the fix, the scenario is missed", some_of(runs.stale, runs),
+             ", and a hunt cannot find the bug without it, so nothing tells the fix from a rename; mend the points, or "
+             "mark those that the fix removes as optional");
+}
+
+std::string note_after_hunt(const Summary& runs, Found found) {
+  if (found == Found::kNowhere)
+    return "a hunt finds the bug on neither side, so it is on the scenario's word that the fix removes the optional "
+           "points";
+  return cat("a hunt finds the bug before the fix, and not after it",
+             runs.stale > 0 ? "; the scenario is stale now, and can be deleted" : "");
+}
+
+std::string objection_to_longer_hold(const Verdict& verdict, bool got_there, const std::string& change) {
+  if (verdict.result == Result::kError) return "after the fix, the run could not be set up";
+  if (!got_there) return "after the fix, the order that passed could not be forced again";
+  if (verdict.bug_shows) return "not fixed, only delayed: the bug shows when " + change;
+  return verdict.fails ? cat("after the fix, it fails when ", change, ", and it was not shown to wait") : "";
 }
 
 std::string objection_to_mutant(const Summary& runs) {

@@ -132,18 +132,21 @@ class Hunter {
     // Every hold that outlasts one time-out fails in the same way, and so may a race that is still to be found.
     constexpr int kMostTimeOuts = 6;
     if (is_done() || count(Finding::Kind::kRace) > 0 || count(Finding::Kind::kTimeOut) >= kMostTimeOuts) return;
-    Finding finding = refine(lab_, baseline_, plan, trial, start_ + hunt_.budget);
+    Finding finding = refine(lab_, baseline_, plan, trial, start_ + hunt_.budget, hunt_.confirmations);
     if (finding.kind == Finding::Kind::kRace) {
       std::erase_if(result_.findings,
                     [&](const Finding& known) { return known.kind == Finding::Kind::kUnconfirmed && is_same(known); });
       lab_.progress.clear();
       hunt_.on_race(finding);
     }
+    if (hunt_.is_enough && (finding.kind == Finding::Kind::kRace || finding.kind == Finding::Kind::kUnconfirmed))
+      has_enough_ = hunt_.is_enough(finding);
     result_.findings.push_back(std::move(finding));
   }
 
   [[nodiscard]] bool is_done() const {
-    return !hunt_.keeps_going && std::ranges::count(result_.findings, Finding::Kind::kRace, &Finding::kind) > 0;
+    return has_enough_ ||
+           (!hunt_.keeps_going && std::ranges::count(result_.findings, Finding::Kind::kRace, &Finding::kind) > 0);
   }
 
   const Hunt& hunt_;
@@ -151,6 +154,7 @@ class Hunter {
   Lab lab_;
   Baseline baseline_;
   Hunt::Result result_;
+  bool has_enough_ = false;
 };
 
 }  // namespace

@@ -23,6 +23,9 @@ struct Hunt {
   bool keeps_going = false;
   /// Takes each race as it is confirmed.
   std::function<void(const Finding&)> on_race;
+  /// If given, takes each failure that is neither a time-out nor impossible, and says whether the hunt is over.
+  std::function<bool(const Finding&)> is_enough;
+  size_t confirmations = Finding::kConfirmations;
 
   struct Result {
     /// A run of a command that never passed.

@@ -7,6 +7,7 @@
 #include "runner/batch/batch.h"
 #include "runner/batch/errand.h"
 #include "runner/batch/log.h"
+#include "runner/batch/suite.h"
 
 namespace miscue {
 namespace {
@@ -108,6 +109,12 @@ std::optional<Trial> Lab::run(const Plan& plan, const Setting& setting, bool obs
     return true;
   });
   return result;
+}
+
+bool Lab::is_forced_to_fail(const Plan& plan, const Setting& setting) {
+  const ScenarioFile file = load_scenario("the command", write(plan, setting));
+  const Summary summary = summary_of_one({file, heading_of(file, false), {*file.tree, "the command", folder_}});
+  return summary.count(OrderOutcome::kForced) > 0 && summary.result() == Result::kFail;
 }
 
 }  // namespace miscue

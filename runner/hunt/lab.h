@@ -49,6 +49,9 @@ class Lab {
            const std::function<bool(size_t, Trial)>& take);
   std::optional<Trial> run(const Plan& plan, const Setting& setting, bool observe);
 
+  /// Whether `miscue run` forces the plan and fails, with whatever experiment that takes.
+  bool is_forced_to_fail(const Plan& plan, const Setting& setting);
+
   /// What the line of progress says.
   std::string activity;
   Progress progress;

@@ -93,13 +93,13 @@ std::string Score::unused(const std::string& name) {
   return taken_.emplace_back(free);
 }
 
-// Every point is optional: nothing tells which of them a fix will remove, and a run in which none matches is missed.
 std::string Score::add(const Party& party, const std::string& name, const std::string& inject) {
   const auto known = std::ranges::find(names_, party.selector, &std::pair<Description, std::string>::first);
   if (known != names_.end()) return known->second;
   const bool is_named = party.selector.family == Family::kOther;
   const std::string own = is_named ? party.selector.data : unused(name);
-  Strings filters = {party.selector.filters(), inject.empty() ? "" : "inject: " + inject, "optional: true"};
+  Strings filters = {party.selector.filters(), inject.empty() ? "" : "inject: " + inject,
+                     party.is_optional ? "optional: true" : ""};
   std::erase(filters, "");
   points_.push_back(cat(is_named ? quote(own) : own, ": {", join(filters, ", "), "}"));
   return names_.emplace_back(party.selector, own).second;

@@ -13,6 +13,9 @@ struct Party {
   Description selector;
   /// Its program, as it was before the selector was loosened.
   std::string who;
+  /// Whether its point may stop matching. In a trial any may, since one that does not come must cost no more than a
+  /// skip.
+  bool is_optional = true;
 };
 
 /// One change to how a run goes. Each is a list of `order`, an `inject`, or both.

@@ -6,6 +6,7 @@
 #include "runner/hunt/ideas.h"
 #include "runner/hunt/loosen.h"
 #include "runner/hunt/pairs.h"
+#include "runner/hunt/required.h"
 #include "runner/hunt/window.h"
 
 namespace miscue {
@@ -21,11 +22,13 @@ struct Lead {
 
 class Refiner {
  public:
-  Refiner(Lab& lab, const Baseline& baseline, const Plan& plan, const Trial& failure, Clock::time_point deadline)
+  Refiner(Lab& lab, const Baseline& baseline, const Plan& plan, const Trial& failure, Clock::time_point deadline,
+          size_t confirmations)
       : lab_(lab),
         baseline_(baseline),
         deadline_(deadline),
-        finding_{Finding::Kind::kUnconfirmed, plan, Symptom(*failure.record, baseline.norm.output)} {}
+        confirmations_(confirmations),
+        finding_{Finding::Kind::kUnconfirmed, plan, Symptom(*failure.record, baseline.norm.output), {}, failure} {}
 
   Finding refine() && {
     lab_.activity = "shrinking a failure";
@@ -196,14 +199,11 @@ class Refiner {
     const Plan loose = loosened(lead.plan, {&failed, baseline_.run.get()});
     Setting setting{.shows = finding_.symptom.checks(), .name = tell_story(lead.plan)};
     const Scenario& usual = lead.trial.file.scenario;
+    setting.patience = std::max(kLongPatience, usual.patience.value_or(Duration()));
     for (const Twist& twist : lead.plan) setting.patience = std::max(setting.patience, 3 * twist.patience);
-    if (setting.patience <= Scenario().patience) setting.patience = {};
     if (finding_.symptom.is_hang() || usual.timeout > Scenario().timeout) setting.timeout = usual.timeout;
     // A fixed program may use up the patience of each list, and that must not be taken for the hang.
-    if (finding_.symptom.is_hang()) {
-      setting.patience = std::max<Duration>(usual.patience, 500ms);
-      setting.timeout += setting.patience * std::ssize(lead.plan);
-    }
+    if (finding_.symptom.is_hang()) setting.timeout += kUsualPatience * std::ssize(lead.plan);
     return holds_up(loose, setting) ||
            (lab_.write(loose, setting) != lab_.write(lead.plan, setting) && holds_up(lead.plan, setting));
   }
@@ -212,19 +212,35 @@ class Refiner {
     size_t confirmed = 0;
     std::optional<Trial> example;
     lab_.activity = "confirming a race";
-    lab_.run(std::vector(Finding::kConfirmations, std::pair(plan, setting)), false, [&](size_t, Trial trial) {
+    lab_.run(std::vector(confirmations_, std::pair(plan, setting)), false, [&](size_t, Trial trial) {
       if (!trial.is_forced() || !trial.failed() || !(trial.verdict.bug_shows || setting.shows.empty())) return false;
-      lab_.activity = cat("confirming a race: ", ++confirmed, " of ", Finding::kConfirmations);
+      lab_.activity = cat("confirming a race: ", ++confirmed, " of ", confirmations_);
       example = std::move(trial);
       return true;
     });
-    if (confirmed < Finding::kConfirmations) return false;
+    if (confirmed < confirmations_) return false;
     require_pass_alone(setting);
     finding_.kind = Finding::Kind::kRace;
     finding_.plan = plan;
-    finding_.scenario = lab_.write(plan, setting);
+    const Plan kept = with_required_points(plan, *baseline_.run);
+    finding_.scenario = lab_.write(kept, with_needed_patience(kept, setting, *example->record));
     finding_.example = std::move(example);
     return true;
+  }
+
+  /// A file that sets `patience` refuses every fix with a shorter deadline. So it gets one only if the failure needs a
+  /// hold that a run would not come to by itself.
+  Setting with_needed_patience(const Plan& plan, Setting setting, const RunRecord& failed) {
+    const Duration generous = std::exchange(setting.patience, {});
+    Duration longest{};
+    for (const std::vector<EntryRecord>& list : failed.entries) {
+      for (const EntryRecord& entry : list) {
+        if (entry.wait) longest = std::max(longest, Duration(entry.at_us - entry.wait->from_us));
+      }
+    }
+    if (longest > kUsualPatience && !lab_.is_forced_to_fail(plan, setting))
+      setting.patience = std::min(generous, longest * 3 / 2);
+    return setting;
   }
 
   /// A failure may have left something broken, after which every run fails, whatever its order.
@@ -242,6 +258,7 @@ class Refiner {
   Lab& lab_;
   const Baseline& baseline_;
   Clock::time_point deadline_;
+  size_t confirmations_;
   Finding finding_;
   bool has_tried_ = false;
 };
@@ -255,8 +272,9 @@ Setting Baseline::setting_for(const Plan& plan) const {
   return setting;
 }
 
-Finding refine(Lab& lab, const Baseline& baseline, const Plan& plan, const Trial& failure, Clock::time_point deadline) {
-  return Refiner(lab, baseline, plan, failure, deadline).refine();
+Finding refine(Lab& lab, const Baseline& baseline, const Plan& plan, const Trial& failure, Clock::time_point deadline,
+               size_t confirmations) {
+  return Refiner(lab, baseline, plan, failure, deadline, confirmations).refine();
 }
 
 }  // namespace miscue

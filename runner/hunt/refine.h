@@ -23,7 +23,7 @@ struct Baseline {
 /// What became of a plan under which the command failed.
 struct Finding {
   enum class Kind : uint8_t {
-    /// It was forced, and showed its symptom, in every one of `kConfirmations` runs.
+    /// It was forced, and showed its symptom, in every one of the runs that were to confirm it.
     kRace,
     /// The hold only outlasted a time-out of the command's own.
     kTimeOut,
@@ -37,13 +37,15 @@ struct Finding {
   Kind kind;
   Plan plan;
   Symptom symptom;
-  /// For a race: the scenario, and one of the runs that confirmed it.
+  /// For a race: the scenario.
   std::string scenario;
+  /// One of the runs that confirmed it, or else the first that failed.
   std::optional<Trial> example;
 };
 
 /// Turns long holds into orders, drops what is not needed, loosens the selectors, and confirms the result. After the
 /// deadline it starts no new attempt.
-Finding refine(Lab& lab, const Baseline& baseline, const Plan& plan, const Trial& failure, Clock::time_point deadline);
+Finding refine(Lab& lab, const Baseline& baseline, const Plan& plan, const Trial& failure, Clock::time_point deadline,
+               size_t confirmations);
 
 }  // namespace miscue

@@ -5,6 +5,14 @@
 #include "fixture/base/posix.h"
 #include "runner/verdict/record_json.h"
 
+template <>
+struct nlohmann::adl_serializer<miscue::Duration> {
+  static void to_json(nlohmann::json& json, miscue::Duration duration) { json = duration.count(); }
+  static void from_json(const nlohmann::json& json, miscue::Duration& duration) {
+    duration = miscue::Duration(json.get<int64_t>());
+  }
+};
+
 namespace miscue {
 
 void to_json(nlohmann::json& json, const Node& node) { json = pack(node); }
@@ -13,14 +21,19 @@ void from_json(const nlohmann::json& json, Node& node) { node = unpack(json.get<
 // NOLINTBEGIN: the library's macros.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, pid, process, thread, call, paths, fd, port, mode, data, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waiter, process, thread, waits_in)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, at_us, holds, closest, detail)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryRecord, fate, at_us, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Delays, count, first_end_us, last_end_us, longest_gap_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, thread, injected, at_us, holds, delays,
+                                   closest, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, from_us, hold_us, starved_us, came_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryRecord, fate, at_us, detail, wait)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stall, chain, index, ground, at_us, waiters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FaultRecord, agent, fault, fired, why, at_us, pid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, error, interrupted, unforced, exit, timed_out, waiters, duration_us,
                                    points, entries, stalls, faults, agent_errors, expect, shows, leaks, warnings,
-                                   outputs, folders, ended_early, calls)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, scenario, file, base, folder, unforced, observe, attached)
+                                   outputs, folders, ended_early, calls, is_fixture, exit_us, uncalled, deaths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryId, chain, index)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, scenario, file, base, folder, unforced, observe, attached, runs_to_end,
+                                   holds)
 // NOLINTEND
 
 namespace {

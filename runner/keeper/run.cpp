@@ -45,6 +45,13 @@ std::unique_ptr<Tracer> make_tracer(const Request& request, const Scenario& scen
   return std::ranges::any_of(scenario.points, &Point::is_traced) ? std::make_unique<Tracer>(points, probes) : nullptr;
 }
 
+/// What an experiment holds for longer than the scenario would is not taken from the program's time.
+Duration time_added(const Holds& holds, const Scenario& scenario) {
+  Duration added{};
+  for (const auto& [entry, hold] : holds) added += hold - std::min(hold, patience_for(scenario, entry).value_or(hold));
+  return added;
+}
+
 bool is_busy(const Descendant& process) {
   return std::ranges::any_of(proc::numbers_in(process.pid(), "task"), [](pid_t thread) {
     const char state = proc::state(thread);
@@ -60,7 +67,8 @@ void add_outputs(const std::string& prefix, const Child& child, RunRecord& recor
 }  // namespace
 
 Run::Run(const Request& request, Alarms alarms, RunRecord& record)
-    : alarms_(std::move(alarms)),
+    : request_(request),
+      alarms_(std::move(alarms)),
       record_(record),
       scenario_(scenario_of(request)),
       ordered_names_(take_ordered_names(scenario_, request.unforced)),
@@ -73,13 +81,14 @@ Run::Run(const Request& request, Alarms alarms, RunRecord& record)
       children_(workspace_, tracer_.get(), request.attached),
       inspector_(scenario_, workspace_, children_),
       stage_{scenario_, workspace_, children_, inspector_, tracer_.get()},
-      director_(stage_, start_),
+      director_(stage_, request, start_),
       named_points_(stage_, ordered_names_, tally_, director_) {
   system_points_.report_to(director_);
   code_points_.report_to(director_);
   for (size_t link = 0; link < scenario_.links.size(); ++link) links_.emplace_back(link, stage_, tally_, director_);
   if (request.observe) named_points_.report_to(observer_);
   record_.unforced = request.unforced;
+  record_.is_fixture = request.attached;
   record_.folders = workspace_.named_folders();
 }
 
@@ -91,8 +100,10 @@ void Run::play() {
   run_program();
   if (workspace_.is_full()) record_.warnings.emplace_back("the disk of TMPDIR is full, which may be what went wrong");
   inspect();
-  record_.duration_us = std::chrono::duration_cast<Duration>(Clock::now() - start_).count();
+  record_.duration_us = now_us();
 }
+
+int64_t Run::now_us() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }
 
 bool Run::keep_until(const std::function<bool(Poller&)>& is_over, Clock::time_point deadline) {
   for (;;) {
@@ -124,7 +135,7 @@ void Run::set_up() {
   for (const Service& service : scenario_.services) {
     ServiceStart start(service, stage_);
     if (keep_until([&start](Poller& poller) { return start.is_ready(poller); }, deadline)) continue;
-    throw std::runtime_error(cat(start.complaint(), after, stage_.services[service.name]->last_words()));
+    throw std::runtime_error(cat(start.complaint(), after, stage_.services.latest().at(service.name)->last_words()));
   }
 }
 
@@ -136,11 +147,14 @@ void Run::run_program() {
   stage_.program = children_.start(*scenario_.run, Owner::program(), checks);
   director_.begin();
 
-  const Clock::time_point deadline = start_ + scenario_.timeout;
+  const Clock::time_point deadline = start_ + scenario_.timeout + time_added(request_.holds, scenario_);
   EarlyEnd early_end(stage_, director_);
   record_.ended_early =
-      keep_until([&](Poller& poller) { return stage_.program->exit || early_end.has_come(poller); }, deadline) &&
+      keep_until(
+          [&](Poller& poller) { return stage_.program->exit || (!request_.runs_to_end && early_end.has_come(poller)); },
+          deadline) &&
       !stage_.program->exit;
+  record_.exit_us = now_us();
   const bool ended = stage_.program->exit.has_value();
   if (ended) director_.close();
   record_.timed_out = ended ? !keep_until([this](Poller& poller) { return director_.is_settled(poller); }, deadline)
@@ -148,6 +162,7 @@ void Run::run_program() {
   record_.exit = stage_.program->exit.value_or(128 + SIGKILL);
   if (record_.timed_out) record_.waiters = director_.waiters();
 
+  if (!scenario_.services.empty()) record_.deaths = stage_.services.deaths(inspector_.history());
   director_.conclude(record_);
   for (PointId id = 0; id < record_.points.size(); ++id) record_.points[id].fitting = tally_.count(id);
   system_points_.conclude(record_);
@@ -199,7 +214,7 @@ void Run::inspect() {
   if (!scenario_.agents.empty()) account_for_agents(scenario_, inspector_.history(), start_, record_);
 
   add_outputs("", *stage_.program, record_);
-  for (const auto& [name, service] : stage_.services) {
+  for (const auto& [name, service] : stage_.services.latest()) {
     add_outputs(service->exit ? cat(name, " (exited ", *service->exit, ") ") : name + " ", *service, record_);
   }
 }

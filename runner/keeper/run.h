@@ -27,12 +27,15 @@ class Run {
  private:
   /// Keeps everything going until `is_over` says so. Returns false if the deadline came first.
   bool keep_until(const std::function<bool(Poller&)>& is_over, Clock::time_point deadline);
+  [[nodiscard]] int64_t now_us() const;
+
   void set_up();
   void run_program();
   void find_leaks();
   void inspect();
   std::vector<Grade> grade(const Checks& checks);
 
+  const Request& request_;
   Alarms alarms_;
   RunRecord& record_;
   Clock::time_point start_ = Clock::now();

@@ -36,9 +36,31 @@ Moves Order::reach(PointId point, Stage stage) {
   return advance();
 }
 
-void Order::rearm(PointId point) {
+Moves Order::rearm(PointId point) {
   points_[point].stage = Stage::kAbsent;
   waiting_.erase(point);
+  bool starts_afresh = true;
+  for (const Gates& gates : points_[point].gates) starts_afresh = take_back(gates.chain, point) && starts_afresh;
+  if (!starts_afresh && points_[point].optional) skip(point);
+  return advance();
+}
+
+bool Order::take_back(size_t chain, PointId point) {
+  List& list = lists_[chain];
+  const auto is_own = [point](const std::optional<Moment>& entry) { return entry && entry->point == point; };
+  const auto first = std::ranges::find_if(list.entries, is_own);
+  const auto from = static_cast<size_t>(first - list.entries.begin());
+  if (from >= list.cursor || list.fates[from] != Fate::kInTurn) return true;
+  // Nothing has been let go on the strength of them only if the cursor has not come to any other entry since.
+  const bool is_unused = list.cursor < list.entries.size() &&
+                         std::all_of(first, list.entries.begin() + static_cast<ptrdiff_t>(list.cursor) + 1, is_own);
+  const Fate fate = is_unused ? Fate::kPending : points_[point].optional ? Fate::kSkipped : Fate::kLost;
+  for (size_t i = from; i < list.cursor; ++i) {
+    if (is_own(list.entries[i])) settle({chain, i}, fate);
+  }
+  list.lifted = list.lifted || fate == Fate::kLost;
+  if (is_unused) list.cursor = from;
+  return is_unused;
 }
 
 void Order::settle(EntryId entry, Fate fate) {

@@ -18,7 +18,8 @@ enum class Fate : uint8_t {
   kLate,
   /// It is optional, and did not come.
   kSkipped,
-  /// It can no longer happen: its thread died or was let go early, or the runner could not carry it out.
+  /// It can no longer happen: its thread died or was let go early, it was passed by an operation that then had the
+  /// wrong result, or the runner could not carry it out.
   kLost,
 };
 
@@ -71,8 +72,9 @@ class Order {
   /// It has gone back.
   [[nodiscard]] Moves returned(PointId point);
 
-  /// The operation had another result than the point asks for, so the point waits for another.
-  void rearm(PointId point);
+  /// The operation had another result than the point asks for, so the point waits for another. A point's entries are
+  /// all of one operation: those that this one has passed are taken back, or are lost if others have built on them.
+  [[nodiscard]] Moves rearm(PointId point);
   [[nodiscard]] Moves die(PointId point);
   /// The thread must go on now, to take a signal.
   [[nodiscard]] Moves let_go(PointId point);
@@ -130,6 +132,8 @@ class Order {
   Moves advance();
   void move_cursor(size_t chain, Moves& moves);
   void skip(PointId point);
+  /// Returns false if it was too late for that.
+  bool take_back(size_t chain, PointId point);
   void settle(EntryId entry, Fate fate);
   template <typename Predicate>
   void lose_entries(PointId point, Predicate is_lost);

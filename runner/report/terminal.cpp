@@ -80,7 +80,8 @@ std::string account(const Summary& summary, bool verbose) {
   if (verdict.result == Result::kError) return indented(run.error, "  ");
   const bool is_gated = !summary.scenario.stage.empty();
   const bool passed = verdict.result == Result::kPass;
-  if (passed && !verdict.ground && !verbose && summary.objection.empty()) return {};
+  const bool gate_has_more = !summary.objection.empty() || (is_gated && !run.remarks.empty());
+  if (passed && !verdict.ground && !verbose && !gate_has_more) return {};
 
   std::string text = summary.count(verdict.result) < summary.runs ? cat("  run ", run.number, ":\n") : "";
   text += draw(run.timeline);

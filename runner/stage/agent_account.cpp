@@ -14,11 +14,27 @@ bool is_optional(const Fault& fault, const Scenario& scenario) {
          });
 }
 
+bool was_called(const Agent& agent, const History& history) {
+  return std::ranges::any_of(history.calls(), [&agent](const CallRecord& call) {
+    return call.agent == agent.name && (agent.is_server ? call.got_message : call.number > 0);
+  });
+}
+
+bool may_stay_idle(const Agent& agent, const Checks& expect) {
+  const auto wants_no_call = [&agent](const CallsCheck& check) {
+    return check.agent == agent.name && check.count == 0 && check.source.empty();
+  };
+  const auto wants_no_message = [&agent](const ReceivedCheck& check) {
+    return check.agent == agent.name && check.count == 0 && check.when.source.empty();
+  };
+  return agent.optional || std::ranges::any_of(expect.calls, wants_no_call) ||
+         (agent.is_server && std::ranges::any_of(expect.received, wants_no_message));
+}
+
 std::string why_not_fired(const Agent& agent, size_t fault, const History& history) {
   if (std::string why = history.misfire(agent.name, fault); !why.empty()) return why;
   if (agent.is_server) return "no request came to it";
-  const auto is_its = [&agent](const CallRecord& call) { return call.agent == agent.name && call.number > 0; };
-  return std::ranges::any_of(history.calls(), is_its) ? "no call came to it" : "the agent was never called";
+  return was_called(agent, history) ? "no call came to it" : "the agent was never called";
 }
 
 }  // namespace
@@ -43,6 +59,10 @@ void account_for_agents(const Scenario& scenario, const History& history, Clock:
   }
   for (size_t index = 0; index < scenario.agents.size(); ++index) {
     const Agent& agent = scenario.agents[index];
+    if (!was_called(agent, history)) {
+      if (may_stay_idle(agent, scenario.expect)) continue;
+      record.uncalled.push_back(agent.name);
+    }
     for (size_t fault = 0; fault < agent.faults.size(); ++fault) {
       if (const std::optional<History::Firing> firing = history.fired(agent.name, fault)) {
         record.faults.push_back({index, fault, true, "", firing->time_us - start_us, firing->pid});

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "fixture/script/node.h"
+#include "runner/verdict/patience.h"
 
 namespace miscue {
 
@@ -19,6 +20,9 @@ struct Request {
   bool observe = false;
   /// Give the program the keeper's stdin, and its stderr for both outputs.
   bool attached = false;
+  /// Let the program end by itself, even once its bug is certain.
+  bool runs_to_end = false;
+  Holds holds;
 };
 
 }  // namespace miscue

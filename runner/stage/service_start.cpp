@@ -6,10 +6,11 @@ namespace miscue {
 
 ServiceStart::ServiceStart(const Service& service, Stage& stage)
     : service_(service),
-      child_(stage.services[service.name] =
-                 stage.children.start(service.run, Owner::service(service.name), {&service.ready})),
+      child_(stage.children.start(service.run, Owner::service(service.name), {&service.ready})),
       children_(stage.children),
-      vigil_(service.ready, stage.inspector) {}
+      vigil_(service.ready, stage.inspector) {
+  stage.services.add(service.name, child_);
+}
 
 bool ServiceStart::is_ready(Poller& poller) {
   if (vigil_.holds(poller, child_.get())) return true;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <memory>
 
 #include "runner/stage/inspector.h"
+#include "runner/stage/services.h"
 
 namespace miscue {
 
@@ -18,8 +18,7 @@ struct Stage {
 
   /// Null until it has started.
   std::shared_ptr<const Child> program;
-  /// The latest start of each.
-  std::map<std::string, std::shared_ptr<const Child>> services;
+  Services services;
 };
 
 }  // namespace miscue

@@ -17,20 +17,43 @@ struct Span {
   int64_t to_us = 0;
 };
 
+/// The injected delays of one point.
+struct Delays {
+  int64_t count = 0;
+  int64_t first_end_us = 0;
+  int64_t last_end_us = 0;
+  /// The longest time from the end of one until a thread that had been delayed before came again.
+  int64_t longest_gap_us = 0;
+};
+
 struct PointRecord {
   bool matched = false;
   /// How many operations fitted its filters. With `nth` or `result`, that may be some though it never matched.
   int64_t fitting = 0;
   Sighting operation;
+  /// The id of the thread that took it, where that is known.
+  int thread = 0;
   /// Whether its `inject` changed anything.
   bool injected = false;
   /// When its thread arrived, and when it was kept waiting.
   int64_t at_us = 0;
   std::vector<Span> holds;
+  Delays delays;
   /// If it never matched, the operations that were most like it.
   std::vector<Sighting> closest;
   /// What else is known of why it never matched.
   std::string detail;
+};
+
+/// A time for which threads were held because an entry had not come.
+struct Wait {
+  int64_t from_us = 0;
+  /// How long they were to be held at most.
+  int64_t hold_us = 0;
+  /// For how much of that the machine kept some thread of the run from running.
+  int64_t starved_us = 0;
+  /// When the entry came, in its turn or late.
+  std::optional<int64_t> came_us;
 };
 
 struct EntryRecord {
@@ -38,6 +61,7 @@ struct EntryRecord {
   int64_t at_us = 0;
   /// Why it was lost, or what an entry of the runner's own was still waiting for.
   std::string detail;
+  std::optional<Wait> wait;
 };
 
 enum class Ground : uint8_t { kBlocked, kPatience, kRemoved };
@@ -49,6 +73,10 @@ struct Stall {
   Ground ground = Ground::kPatience;
   int64_t at_us = 0;
   std::vector<Waiter> waiters;
+  /// Not from the keeper: how other runs showed that the program waits here for a held thread. Empty if none did.
+  std::string proof;
+
+  [[nodiscard]] EntryId entry() const { return {chain, index}; }
 };
 
 /// One of an agent's faults that fired, or that should have.
@@ -78,6 +106,8 @@ struct Grade {
   bool holds = false;
   /// What was there instead.
   std::string actual;
+  /// Whether it fails only for a text that is there, so that other words would satisfy it.
+  bool wants_absence = false;
 };
 
 /// The end of what a program printed to one stream.
@@ -92,8 +122,11 @@ struct RunRecord {
   std::string error;
   bool interrupted = false;
   bool unforced = false;
+  bool is_fixture = false;
 
   int exit = 0;
+  /// When the program ended, or was given up on.
+  int64_t exit_us = 0;
   bool timed_out = false;
   /// The runner ended the program because the verdict was certain. If it was certain to hang, it has `timed_out` too.
   bool ended_early = false;
@@ -106,6 +139,10 @@ struct RunRecord {
   std::vector<Stall> stalls;
   std::vector<FaultRecord> faults;
   Strings agent_errors;
+  /// The agents and servers that had to be called, and were not.
+  Strings uncalled;
+  /// For each service that died unasked, a sentence.
+  Strings deaths;
   /// The first of the calls of agents.
   std::vector<AgentCall> calls;
 

@@ -24,7 +24,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ground, {{Ground::kPatience, "patience"},
                                       {Ground::kBlocked, "blocked"},
                                       {Ground::kRemoved, "removed"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, from_us, to_us)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grade, what, holds, actual)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grade, what, holds, actual, wants_absence)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, label, tail, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AgentCall, agent, number, args, input, exit)
 // NOLINTEND

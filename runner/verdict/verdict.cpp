@@ -14,22 +14,18 @@ bool any_entry(const RunRecord& record, std::initializer_list<Fate> fates) {
   });
 }
 
-bool proves_nothing(const Scenario& scenario, const RunRecord& record) {
-  for (size_t id = 0; id < scenario.points.size(); ++id) {
-    const Point& point = scenario.points[id];
-    const PointRecord& seen = record.points[id];
-    if (!point.optional && (!seen.matched || (point.inject && !seen.injected))) return true;
-  }
-  // A set of optional points that all fail to match is more likely misspelt than fixed.
-  const bool none_matched = !record.points.empty() && std::ranges::none_of(record.points, &PointRecord::matched);
-  return none_matched || !std::ranges::all_of(record.faults, &FaultRecord::fired) ||
-         any_entry(record, {Fate::kPending, Fate::kLost});
-}
-
-OrderOutcome judge_order(const Scenario& scenario, const RunRecord& record) {
-  if (proves_nothing(scenario, record)) return OrderOutcome::kMissed;
+std::optional<OrderOutcome> judge_order(const Scenario& scenario, const RunRecord& record, const Doubts& doubts) {
+  if (!doubts.empty()) return OrderOutcome::kMissed;
+  if (!forces_anything(scenario, record)) return std::nullopt;
   return record.stalls.empty() && !any_entry(record, {Fate::kLate, Fate::kSkipped}) ? OrderOutcome::kForced
                                                                                     : OrderOutcome::kPrevented;
+}
+
+bool lacks_points(const Scenario& scenario, const RunRecord& record) {
+  return std::ranges::any_of(chains_of(scenario.order), [&record](const Chain& chain) {
+    return std::ranges::any_of(chain,
+                               [&record](const auto& entry) { return entry && !record.points[entry->point].matched; });
+  });
 }
 
 Ground weakest_ground(const Scenario& scenario, const RunRecord& record) {
@@ -93,23 +89,28 @@ Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall&
 Verdict judge(const Scenario& scenario, const RunRecord& record) {
   Verdict verdict;
   if (!record.error.empty()) return verdict;
-  if (!record.unforced) verdict.order = judge_order(scenario, record);
+  if (!record.unforced) {
+    verdict.doubts = doubts_about(scenario, record);
+    verdict.order = judge_order(scenario, record, verdict.doubts);
+  }
   if (verdict.order == OrderOutcome::kPrevented) verdict.ground = weakest_ground(scenario, record);
-
-  verdict.ran_out_of_patience = std::ranges::count(record.stalls, Ground::kPatience, &Stall::ground) > 0;
 
   verdict.expect = grade(scenario.expect, record, verdict.order, record.expect);
   if (scenario.bug) verdict.shows = grade(scenario.bug->shows, record, verdict.order, record.shows);
   verdict.bug_shows = !verdict.shows.empty() && std::ranges::all_of(verdict.shows, &Grade::holds);
-  const bool fails = record.timed_out || !record.agent_errors.empty() || verdict.bug_shows ||
-                     !std::ranges::all_of(verdict.expect, &Grade::holds);
+  const bool breaks_down = record.timed_out || !record.agent_errors.empty() || !record.deaths.empty();
+  verdict.fails = breaks_down || verdict.bug_shows || !std::ranges::all_of(verdict.expect, &Grade::holds);
+  const auto tells = [](const Grade& grade) { return !grade.holds && !grade.wants_absence; };
+  verdict.is_told_by_expect =
+      breaks_down || std::ranges::any_of(grade(scenario.expect, record, {}, record.expect), tells);
+  verdict.lacks_points = !record.unforced && lacks_points(scenario, record);
   const bool missed = verdict.order == OrderOutcome::kMissed;
 
   if (scenario.bug && scenario.bug->open && verdict.order) {
     const bool reproduced = verdict.order == OrderOutcome::kForced && verdict.bug_shows;
     verdict.result = reproduced ? Result::kPass : missed ? Result::kMissed : Result::kFail;
   } else {
-    verdict.result = fails ? Result::kFail : missed ? Result::kMissed : Result::kPass;
+    verdict.result = verdict.fails ? Result::kFail : missed ? Result::kMissed : Result::kPass;
   }
   return verdict;
 }

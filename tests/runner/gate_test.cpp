@@ -64,20 +64,6 @@ TEST_F(Gating, RefusesNoFix) {
   EXPECT_TRUE(ended(gate(), 1, {"REFUSED: not fixed: the bug still shows in 3 of 3 runs"}));
 }
 
-TEST_F(Gating, RefusesASleepThatOutlastsThePatience) {
-  fix_with("sleep 1");
-  EXPECT_TRUE(ended(sh("echo 'patience: 400ms' >> tests/race.yaml;"
-                       "miscue gate tests/race.yaml --before HEAD --repeat 1"),
-                    1, {"REFUSED: not fixed"}));
-}
-
-TEST_F(Gating, AcceptsAFixThatPolls) {
-  fix_with("until [ -e cache ]; do sleep 0.01; done");
-  EXPECT_TRUE(
-      ended(sh("echo 'patience: 400ms' >> tests/race.yaml; miscue gate tests/race.yaml --before HEAD --repeat 1"), 0,
-            {"prevented: patience", "after, with ten times the patience", "ACCEPTED"}));
-}
-
 TEST_F(Gating, RefusesATestWhoseAssertionWasRemoved) {
   fix_with("trap 'exit 0' EXIT");
   EXPECT_TRUE(ended(gate(), 1, {"the bug still shows"}));
@@ -88,8 +74,12 @@ TEST_F(Gating, RefusesATestWhoseAssertionWasRemoved) {
   EXPECT_TRUE(ended(gate("--mutant hide.patch"), 1, {"the mutant hide.patch survives: the bug does not show"}));
 }
 
-TEST_F(Gating, RefusesAScenarioWhosePointNoLongerMatches) {
-  write("src/app.sh", replace_all(kRacyProgram, "cache/entry", "other"));
+TEST_F(Gating, RefusesAStaleScenarioWhoseBugAHuntCannotFind) {
+  // Only the scenario's own command brings the bug about.
+  write("src/app.sh", "#!/bin/sh\ncd \"$MISCUE_TMP\"\nmkdir cache\ntouch cache/entry\n");
+  sh(git("commit -qam serial") +
+     "; sed -i 's/^order:.*/order: [makes, {run: rmdir \"$MISCUE_TMP\\/cache\"}, uses]/' tests/race.yaml");
+  sh("sed -i s/cache/store/ src/app.sh");
   EXPECT_TRUE(ended(gate(), 1, {"after the fix, the scenario is missed", "never matched"}));
 }
 

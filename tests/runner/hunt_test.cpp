@@ -19,7 +19,7 @@ TEST_P(HuntedCase, BecomesAScenarioThatFailsElsewhereAndPassesWithTheFix) {
   EXPECT_THAT(read("here/race.yaml"), Not(HasSubstr("nothing_else_moves")));
   EXPECT_TRUE(ended(sh("mv here there; miscue run there/race.yaml --repeat 3"), 1,
                     {"3 of 3 failed; 3 forced", "the bug shows"}));
-  EXPECT_TRUE(ended(sh("echo 'patience: 500ms' >> there/race.yaml; VARIANT=fixed miscue run there/race.yaml"), 0));
+  EXPECT_TRUE(ended(sh("VARIANT=fixed miscue run there/race.yaml"), 0));
 }
 
 using Hunting = Sandbox;

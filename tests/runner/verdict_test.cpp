@@ -73,15 +73,15 @@ TEST_F(Verdict, AWaitThatCanEndByItselfIsNotBlocked) {
 
 TEST_F(Verdict, ALockHeldOutsideTheRunIsNotBlocked) {
   write("race.yaml", kTwoFolders + R"(patience: 300ms
-run: mkdir second && echo > "$WORK/go" & flock "$WORK/lock" mkdir first; wait)");
-  EXPECT_TRUE(ended(sh("mkfifo go; exec 3> lock; flock 3; miscue run race.yaml & read < go; flock -u 3; wait $!"), 0,
-                    {"prevented: patience"}));
+run: mkdir second && echo >> "$WORK/go" & flock "$WORK/lock" mkdir first; wait)");
+  // Only the first run finds the lock taken, so the next is forced.
+  EXPECT_TRUE(ended(sh("mkfifo go; exec 3> lock 4<> go; flock 3; miscue run race.yaml & read <&4; flock -u 3; wait $!"),
+                    0, {"(forced)"}));
 }
 
-TEST_F(Verdict, ASlowProgramIsOnlyPatienceAndNeverForced) {
-  EXPECT_TRUE(
-      ended(run(kTwoFolders + "patience: 50ms\nrun: mkdir second & until [ -e second ]; do :; done; mkdir first"), 0,
-            {"(prevented: patience)", "first did not happen within the patience of 50ms"}));
+TEST_F(Verdict, AProgramThatSpinsUntilTheHeldOperationIsPrevented) {
+  EXPECT_TRUE(ended(run(kTwoFolders + "run: mkdir second & until [ -e second ]; do :; done; mkdir first"), 0,
+                    {"(prevented: patience)", "first did not happen within"}));
 }
 
 TEST_F(Verdict, AMissNamesThePointAndTheClosestOperation) {
@@ -147,9 +147,61 @@ TEST_F(Verdict, AFailureWithoutTheOrderSaysSo) {
 TEST_F(Verdict, AFaultThatNeverFiredIsAMiss) {
   EXPECT_TRUE(ended(run("run: 'true'\nagents: {fake: [stream_drop]}"), 3,
                     {"stream_drop in fake (race.yaml:2) never fired: the agent was never called"}));
-  EXPECT_TRUE(ended(run("run: 'true'\nagents: {fake: [stream_drop: {optional: true}]}"), 0));
+  EXPECT_TRUE(ended(run("run: fake\nagents: {fake: [exit: 0, stream_drop: {optional: true}]}"), 0));
   EXPECT_TRUE(ended(run("run: fake | true\nagents: {fake: [partial_write: {text: abcd, at: 2}]}"), 3,
                     {"its reader did not take"}));
+}
+
+TEST_F(Verdict, AnAgentOrAServerThatIsNeverCalledIsAMissUnlessThatIsMeant) {
+  for (const char* idle : {"agents: {fake: [say: hello]}", "agents: {fake: [hold: {optional: true}]}",
+                           "agents: {fake: []}\nexpect: {calls: {fake: [{when: {args: x}, count: 0}]}}",
+                           "servers: {fake: [message: hello]}"}) {
+    EXPECT_TRUE(ended(run(cat("run: 'true'\n", idle)), 3, {"\"fake\"; if that is right"})) << idle;
+  }
+  for (const char* meant : {"agents: {fake: {optional: true, do: [stream_drop]}}",
+                            "agents: {fake: [stream_drop]}\nexpect: {calls: {fake: 0}}",
+                            "servers: {fake: {optional: true, do: [message: hello]}}",
+                            "servers: {fake: [message: hello]}\nexpect: {received: {fake: 0}}"}) {
+    EXPECT_TRUE(ended(run(cat("run: 'true'\n", meant)), 0)) << meant;
+  }
+  EXPECT_TRUE(
+      ended(run("run: fake\nagents: {fake: {optional: true, do: [exit: 0, stream_drop]}}"), 3, {"never fired"}));
+}
+
+TEST_F(Verdict, ARunWithNothingToForceIsNeverCalledForced) {
+  EXPECT_TRUE(ended(run("run: 'true'", "--json"), 0, {R"("order":{"forced":0,)"}));
+  for (const char* claim : {"points: {a: {call: mkdir}}", "bug: {shows: {stdout: wrong}}"})
+    EXPECT_TRUE(ended(run(cat("run: mkdir \"$MISCUE_TMP/a\"\n", claim)), 3, {"nothing was forced"})) << claim;
+}
+
+TEST_F(Verdict, APointsEntriesAreOfOneOperation) {
+  const std::string scenario = R"(
+cwd: ${MISCUE_TMP}
+run: mkdir y & touch f; /usr/bin/test -e f; rm f; /usr/bin/test -e f; wait
+patience: 1h
+points: {x: {call: stat, path: f, process: /usr/bin/test, result: ENOENT}, y: {call: mkdir}}
+)";
+  EXPECT_TRUE(ended(run(scenario + "order: [x.reached, y, x]"), 3, {"ended with another result"}));
+  EXPECT_TRUE(ended(run(scenario + "order: [x.reached, x, y]"), 0, {"(forced)"}));
+}
+
+TEST_F(Verdict, AServiceThatDiesUnaskedFailsTheRun) {
+  const auto ending = [this](const std::string& how, const std::string& more = "") {
+    return run(cat(R"(
+cwd: ${MISCUE_TMP}
+services: {server: {run: 'ulimit -c 0; echo $$ > pid; )",
+                   how, R"(', ready: {files: {pid: "\n"}}}}
+run: miscue point go; touch go; while [ -e /proc/$(cat pid) ]; do sleep 0.01; done
+)",
+                   more));
+  };
+  const std::string soon = "until [ -e go ]; do sleep 0.01; done; ";
+  EXPECT_TRUE(ended(ending(soon + "kill -SEGV $$"), 1, {"the service \"server\" died of SIGSEGV"}));
+  EXPECT_TRUE(ended(ending(soon + "kill -KILL $$"), 1, {"died of SIGKILL"}));
+  EXPECT_TRUE(ended(ending(soon + "exit 3"), 1, {"the service \"server\" exited 3"}));
+  EXPECT_TRUE(ended(ending(soon + "exit 0"), 0));
+  EXPECT_TRUE(ended(ending(soon + "kill -TERM $$"), 0));
+  EXPECT_TRUE(ended(ending("exec sleep 1000", "points: {go: {}}\norder: [go, {kill: server, signal: KILL}]"), 0));
 }
 
 TEST_F(Verdict, AnActionThatFailsIsAMiss) {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+
+#include "fixture/scenario/scenario.h"
+#include "runner/verdict/record.h"
+
+namespace miscue {
+
+/// A reason why a run proves nothing, however its checks came out.
+enum class Doubt : uint8_t {
+  /// It has points, a `bug` or an expected order, but nothing was held or injected.
+  kNothingForced,
+  /// A point that is not optional never matched.
+  kUnmatched,
+  /// Optional points never matched, and none that did shows that the scenario still fits the program.
+  kOnlyHelpers,
+  /// An entry never happened, or no longer could.
+  kUnfinished,
+  /// An optional point was skipped for one operation, and then matched by another.
+  kOtherOperation,
+  kIdleFault,
+  kUncalledAgent,
+  /// The runner gave up on an entry, and nothing shows that the program was waiting and not just slow.
+  kOnlyPatience,
+};
+
+using Doubts = std::set<Doubt>;
+
+/// Pure.
+Doubts doubts_about(const Scenario& scenario, const RunRecord& record);
+
+/// Whether the doubts are those of a scenario whose points no longer fit the program.
+bool is_stale(const Doubts& doubts);
+
+/// Whether the run had an order, a fault that fired, or a fake that stands for the cause of a bug.
+bool forces_anything(const Scenario& scenario, const RunRecord& record);
+
+/// Whether the runner ran out of patience here, and that alone is all that is known.
+bool is_unproved(const Stall& stall);
+
+}  // namespace miscue
