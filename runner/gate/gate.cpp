@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "fixture/base/shell.h"
 #include "runner/batch/batch.h"
 #include "runner/gate/both_sides.h"
 #include "runner/gate/checkouts.h"
@@ -126,8 +127,11 @@ class Proof {
     std::string error = patch.empty() ? "" : Checkouts::apply(patch, tree);
     if (!error.empty()) error = "the patch does not apply\n" + error;
     if (error.empty() && !gate_.build.empty()) {
-      const Errand::Outcome built =
-          Errand{{"/bin/sh", "-c", gate_.build}, in_tree(fs::current_path()), side.env, "building " + stage}.run();
+      const Errand::Outcome built = Errand{{"/bin/sh", "-c", stop_at_failure(gate_.build)},
+                                           in_tree(fs::current_path()),
+                                           side.env,
+                                           "building " + stage}
+                                        .run();
       if (built.exit != 0) error = cat("the build failed, with status ", built.exit, "\n", built.out, built.err);
     }
     if (error.empty()) return tasks;

@@ -83,6 +83,7 @@ Run::Run(const Request& request, Alarms alarms, RunRecord& record)
       stage_{scenario_, workspace_, children_, inspector_, tracer_.get()},
       director_(stage_, request, start_),
       named_points_(stage_, ordered_names_, tally_, director_) {
+  inspector_.heed(alarms_);
   system_points_.report_to(director_);
   code_points_.report_to(director_);
   for (size_t link = 0; link < scenario_.links.size(); ++link) links_.emplace_back(link, stage_, tally_, director_);
@@ -224,6 +225,9 @@ std::vector<Grade> Run::grade(const Checks& checks) {
   if (checks.command) {
     const std::shared_ptr<const Child> command = inspector_.start_command(*checks.command);
     keep_until([&command](Poller&) { return command->exit.has_value(); }, Clock::now() + scenario_.timeout);
+    // Taken as "the bug does not show", it would let the run pass.
+    if (!command->exit && &checks != &scenario_.expect)
+      throw std::runtime_error(cat("the command of \"bug.shows\" did not end in time", command->last_words()));
     grades.push_back(Inspector::grade_command(*checks.command, *command));
   }
   return grades;

@@ -131,7 +131,8 @@ Description SelectorWriter::describe(const Op& op) const {
   if (op.family == Family::kWrite) {
     // The run's folder has another name next time.
     const std::string data = vocabulary_.masked(words[op.data], {"\0", 1});
-    description.data = telling_data(data.substr(0, std::min(data.find("/miscue-"), data.find(cwd_))));
+    const std::string run_folder = cat("/", base_name(temporary_.substr(0, temporary_.rfind('/'))));
+    description.data = telling_data(data.substr(0, std::min(data.find(run_folder), data.find(cwd_))));
   }
   return description;
 }

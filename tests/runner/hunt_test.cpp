@@ -33,7 +33,7 @@ TEST_F(Hunting, SaysWhatItCoveredWhenThereIsNoRace) {
 
 TEST_F(Hunting, ReportsACommandThatFailsWithNoHelp) {
   write("race.yaml", "old");
-  EXPECT_TRUE(ended(sh("miscue hunt -o race.yaml -- sh -c 'echo broken; exit 4'"), 1,
+  EXPECT_TRUE(ended(sh("miscue hunt --force -o race.yaml -- sh -c 'echo broken; exit 4'"), 1,
                     {"fails with no help", "broken", "it exited 4"}));
   EXPECT_EQ(read("race.yaml"), "old");
 }
