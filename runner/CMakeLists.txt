@@ -1,7 +1,8 @@
 # One run.
 add_library(miscue_keeper STATIC)
-miscue_add_unit(miscue_keeper trace order/*.cpp verdict/*.cpp trace/*.cpp trace/code/*.cpp)
+miscue_add_unit(miscue_keeper trace order/*.cpp verdict/*.cpp secrets/*.cpp trace/*.cpp trace/code/*.cpp)
 miscue_add_unit(miscue_keeper keeper wire/*.cpp stage/*.cpp director/*.cpp points/*.cpp keeper/*.cpp)
+target_include_directories(miscue_keeper SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 target_compile_definitions(miscue_keeper PUBLIC MISCUE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(miscue_keeper PUBLIC miscue_scenario
   PRIVATE Boost::headers ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})

@@ -15,7 +15,6 @@
 #include "runner/report/json_report.h"
 #include "runner/report/junit.h"
 #include "runner/report/wording.h"
-#include "runner/stage/workspace.h"
 
 namespace miscue::cli {
 namespace {
@@ -50,10 +49,8 @@ Reporter::Reporter(ReportOptions options, Dossier opening, const std::vector<Tas
     : Reporter(std::move(options)) {
   opening_ = std::move(opening);
   opening_.origin = Origin::here();
-  for (const auto& [name, value] : inherited_environment()) secrets_.find_in_variable(name, value);
-  for (const Task& task : tasks) {
-    for (const auto& [name, value] : task.file.scenario.env) secrets_.find_in_variable(name, value.source);
-  }
+  secrets_ = Secrets::of_environment();
+  for (const Task& task : tasks) find_secrets_in(task.file.scenario, secrets_);
   store_.emplace(options_.out, opening_, secrets());
 }
 
@@ -74,17 +71,11 @@ void Reporter::add(Summary summary) {
 }
 
 Result Reporter::finish(const Strings& gaps) {
-  if (options_.json) {
-    say(STDOUT_FILENO, json_report(summaries_, gaps));
-  } else if (gaps.empty() && (summaries_.size() != 1 || is_gate(summaries_))) {
+  if (!options_.json && gaps.empty() && (summaries_.size() != 1 || is_gate(summaries_)))
     say(STDOUT_FILENO, terminal_conclusion(summaries_, style_));
-  }
   for (const std::string& gap : gaps) log::warn(defused("incomplete: " + printable(gap)));
-  if (variable_or_empty("GITHUB_ACTIONS") == "true")
-    say(options_.json ? STDERR_FILENO : STDOUT_FILENO,
-        github_annotations(summaries_, variable_or_empty("GITHUB_WORKSPACE")));
   const Result worst = worst_standing(summaries_);
-  write_files(gaps);
+  hand_over(gaps);
   if (store_ && !store_->trouble().empty()) {
     log::warn("some evidence could not be saved: " + store_->trouble());
   } else if (store_ && !store_->folder().empty() && !options_.json) {
@@ -93,14 +84,20 @@ Result Reporter::finish(const Strings& gaps) {
   return worst;
 }
 
-void Reporter::write_files(const Strings& gaps) {
+void Reporter::hand_over(const Strings& gaps) {
   Dossier dossier = opening_;
   dossier.complete = gaps.empty();
   dossier.scenarios = std::move(summaries_);
   if (store_) store_->close(dossier);
   const std::string job_summary = variable_or_empty("GITHUB_STEP_SUMMARY");
-  if ((options_.junit + options_.markdown + options_.html + job_summary).empty()) return;
+  const bool annotates = variable_or_empty("GITHUB_ACTIONS") == "true";
+  if (!options_.json && !annotates && report_files(options_).empty() && job_summary.empty()) return;
+  // Each is made from the evidence as it is saved, so none can have a secret that the evidence has not.
   if (store_) dossier = parse_dossier(to_text(dossier, secrets()));
+  if (options_.json) say(STDOUT_FILENO, json_report(dossier.scenarios, gaps));
+  if (annotates)
+    say(options_.json ? STDERR_FILENO : STDOUT_FILENO,
+        github_annotations(dossier.scenarios, variable_or_empty("GITHUB_WORKSPACE")));
   for (const ReportFile& report : report_files(options_))
     save([&] { report.file.write(report.render(dossier.scenarios, gaps)); });
   if (job_summary.empty()) return;

@@ -44,7 +44,8 @@ class Reporter {
 
  private:
   void say(int fd, const std::string& text);
-  void write_files(const Strings& gaps);
+  /// Writes all that is saved, or is meant for a machine.
+  void hand_over(const Strings& gaps);
   void save(const std::function<void()>& write);
   [[nodiscard]] const Secrets* secrets() const { return options_.keep_secrets ? nullptr : &secrets_; }
 

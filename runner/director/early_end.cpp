@@ -48,8 +48,7 @@ bool EarlyEnd::is_certain() {
   }
   if (!std::ranges::all_of(stage_.inspector.grade(shows, &program), &Grade::holds)) return false;
   // What fits half a line, as "$" does, may not fit all of it.
-  if (!is_hang() && ((shows.out && program.out.tail(1) != "\n") || (shows.err && program.err.tail(1) != "\n")))
-    return false;
+  if (!is_hang() && ((shows.out && !program.out.ends_line()) || (shows.err && !program.err.ends_line()))) return false;
   RunRecord account;
   account_for_agents(stage_.scenario, stage_.inspector.history(), {}, account);
   return std::ranges::all_of(account.faults, &FaultRecord::fired);

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "fixture/base/json.h"
+#include "runner/secrets/masked_json.h"
 #include "runner/verdict/record_json.h"
 
 namespace miscue {
@@ -39,22 +40,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFile, origin, scenario, run)
 namespace {
 
 constexpr int kEvidenceVersion = 1;
-
-void gather_texts(nlohmann::json& value, std::vector<std::string*>& texts) {
-  if (value.is_string()) texts.push_back(value.get_ptr<std::string*>());
-  if (!value.is_structured()) return;
-  for (nlohmann::json& part : value) gather_texts(part, texts);
-}
-
-void mask_all(nlohmann::json& value, Secrets secrets) {
-  std::vector<std::string*> texts;
-  gather_texts(value, texts);
-  Strings all;
-  for (const std::string* text : texts) all.push_back(*text);
-  // With spaces, so that an option's value is seen after it.
-  secrets.find_in(join(all, " "));
-  for (std::string* text : texts) *text = secrets.mask(std::move(*text));
-}
 
 std::string document(nlohmann::json json, const char* kind) {
   json["miscue"] = kEvidenceVersion;
@@ -97,14 +82,14 @@ Origin Origin::here() {
 std::string to_text(const Dossier& dossier, const Secrets* secrets) {
   nlohmann::json json = dossier;
   if (secrets != nullptr) {
-    for (nlohmann::json& summary : json["scenarios"]) mask_all(summary, *secrets);
+    for (nlohmann::json& summary : json["scenarios"]) summary = masked(std::move(summary), *secrets);
   }
   return document(std::move(json), "summary");
 }
 
 std::string to_text(const RunFile& run, const Secrets* secrets) {
   nlohmann::json json = run;
-  if (secrets != nullptr) mask_all(json, *secrets);
+  if (secrets != nullptr) json = masked(std::move(json), *secrets);
   return document(std::move(json), "run");
 }
 

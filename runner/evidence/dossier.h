@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "runner/evidence/secrets.h"
 #include "runner/evidence/summary.h"
+#include "runner/secrets/secrets.h"
 
 namespace miscue {
 

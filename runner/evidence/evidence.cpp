@@ -1,11 +1,12 @@
 #include "runner/evidence/evidence.h"
 
 #include <algorithm>
+#include <map>
 
+#include "fixture/base/surroundings.h"
 #include "fixture/base/units.h"
 #include "fixture/scenario/yaml_writer.h"
 #include "runner/evidence/phrases.h"
-#include "runner/evidence/secrets.h"
 #include "runner/evidence/timeline.h"
 
 namespace miscue {
@@ -122,6 +123,23 @@ bool Lane::is_held_at(int64_t time_us) const {
   return std::ranges::any_of(holds, [time_us](Span hold) { return hold.from_us <= time_us && time_us <= hold.to_us; });
 }
 
+void find_secrets_in(const Scenario& scenario, Secrets& secrets) {
+  std::map<std::string, std::string> known;
+  const Lookup lookup = [&known](const std::string& name) {
+    const std::optional<std::string> value = known.contains(name) ? known[name] : find_variable(name);
+    return value ? std::optional(Binding{*value}) : std::nullopt;
+  };
+  for (const auto& [name, text] : scenario.env) {
+    try {
+      known[name] = text.expand(lookup);
+    } catch (const std::runtime_error&) {
+      // Only the run knows its folders and addresses, which are no secrets.
+      known[name] = text.expand([&lookup](const std::string& other) { return lookup(other).value_or(Binding{"./"}); });
+    }
+    secrets.find_in_variable(name, known[name]);
+  }
+}
+
 Heading heading_of(const ScenarioFile& file, bool keep_values) {
   const Scenario& scenario = file.scenario;
   Heading heading{.file = file.path, .name = scenario.name};
@@ -158,7 +176,7 @@ RunEvidence evidence_of(const ScenarioFile& file, const RunRecord& record) {
   std::ranges::for_each(run.leaks, shorten_folders);
   for (AgentCall& call : run.calls) std::ranges::for_each(call.args, shorten_folders);
   for (Output& output : run.outputs) {
-    const uint64_t left_out = output.size - output.tail.size();
+    const uint64_t left_out = output.size - std::min<uint64_t>(output.size, output.tail.size());
     shorten_folders(output.tail);
     output.size = left_out + output.tail.size();
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fixture/scenario/load.h"
+#include "runner/secrets/secrets.h"
 #include "runner/verdict/verdict.h"
 
 /// What is kept of a run: plain data, already in words, from which every report is made. So a report of saved evidence
@@ -80,6 +81,9 @@ struct RunEvidence {
 
   [[nodiscard]] bool reproduces() const { return verdict.order == OrderOutcome::kForced && verdict.bug_shows; }
 };
+
+/// Adds those among the variables that the scenario sets.
+void find_secrets_in(const Scenario& scenario, Secrets& secrets);
 
 /// With `keep_values`, the definition has the values of `env` too.
 Heading heading_of(const ScenarioFile& file, bool keep_values);

@@ -13,7 +13,8 @@ constexpr size_t kMostFailuresAlone = 8;
 
 class Hunter {
  public:
-  Hunter(const Hunt& hunt, const Node& base, const std::string& folder) : hunt_(hunt), lab_(base, folder, hunt.jobs) {}
+  Hunter(const Hunt& hunt, const Node& base, const std::string& folder)
+      : hunt_(hunt), lab_(base, folder, hunt.jobs), baseline_{Vocabulary(hunt.secrets)} {}
 
   Hunt::Result run() && {
     if (passes_alone()) {

@@ -26,6 +26,8 @@ struct Hunt {
   /// If given, takes each failure that is neither a time-out nor impossible, and says whether the hunt is over.
   std::function<bool(const Finding&)> is_enough;
   size_t confirmations = Finding::kConfirmations;
+  /// What is kept out of selectors and symptoms.
+  Secrets secrets;
 
   struct Result {
     /// A run of a command that never passed.

@@ -28,7 +28,11 @@ class Refiner {
         baseline_(baseline),
         deadline_(deadline),
         confirmations_(confirmations),
-        finding_{Finding::Kind::kUnconfirmed, plan, Symptom(*failure.record, baseline.norm.output), {}, failure} {}
+        finding_{Finding::Kind::kUnconfirmed,
+                 plan,
+                 Symptom(*failure.record, baseline.norm.output, baseline.vocabulary.secrets()),
+                 {},
+                 failure} {}
 
   Finding refine() && {
     lab_.activity = "shrinking a failure";

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "fixture/base/json.h"
-#include "runner/evidence/secrets.h"
 
 namespace miscue {
 namespace {
@@ -53,10 +52,10 @@ int weight_of(const std::string& piece) {
 
 }  // namespace
 
-Symptom::Symptom(const RunRecord& failed, const std::string& usual) : is_hang_(failed.timed_out), exit_(failed.exit) {
+Symptom::Symptom(const RunRecord& failed, const std::string& usual, Secrets secrets)
+    : is_hang_(failed.timed_out), exit_(failed.exit) {
   for (const Output& output : failed.outputs) {
     if (is_hang_ || (output.label != "stdout" && output.label != "stderr")) continue;
-    Secrets secrets;
     secrets.find_in(output.tail);
     // The first line of a tail is only part of one.
     const std::string text =

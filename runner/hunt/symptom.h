@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/secrets/secrets.h"
 #include "runner/verdict/verdict.h"
 
 namespace miscue {
@@ -11,7 +12,7 @@ namespace miscue {
 class Symptom {
  public:
   /// `usual` is what runs that pass print.
-  Symptom(const RunRecord& failed, const std::string& usual);
+  Symptom(const RunRecord& failed, const std::string& usual, Secrets secrets = {});
 
   /// Whether a run that failed shows the most telling of the signs.
   [[nodiscard]] bool is_in(const RunRecord& failed) const;

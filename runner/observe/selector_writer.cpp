@@ -88,6 +88,7 @@ Strings SelectorWriter::lasting_command(std::string command) const {
   constexpr std::string_view kFolder = "/\x01";
   command = replace_all(command, temporary_.substr(0, temporary_.rfind('/')), kFolder);
   if (cwd_.size() > 1) command = replace_all(command, cwd_, kFolder);
+  command = vocabulary_.secrets().mask(command, kFolder);
   const std::vector<std::string_view> words = split(command, ' ');
   if (words.empty()) return {};
   const auto is_passing = [&](std::string_view word) {
@@ -130,7 +131,10 @@ Description SelectorWriter::describe(const Op& op) const {
   }
   if (op.family == Family::kWrite) {
     // The run's folder has another name next time.
-    const std::string data = vocabulary_.masked(words[op.data], {"\0", 1});
+    std::string data = vocabulary_.masked(words[op.data], {"\0", 1});
+    // Only the first bytes were kept, and they may end inside a secret.
+    const std::vector<Secrets::Part> cut = vocabulary_.secrets().parts_of(data + "...");
+    if (!cut.empty()) data.resize(std::min(data.size(), cut.front().from));
     const std::string run_folder = cat("/", base_name(temporary_.substr(0, temporary_.rfind('/'))));
     description.data = telling_data(data.substr(0, std::min(data.find(run_folder), data.find(cwd_))));
   }

@@ -34,6 +34,7 @@ void Vocabulary::learn(const Observation& run) {
     if (is_word && (runs_ == 0 || common_.contains(hash))) common.insert(hash);
   };
   for (const std::string& text : run.words) for_each_part(text, note);
+  secrets_.find_in(join(run.words, "\n"));
   for (const Observation::Op& op : run.ops) {
     if (op.port != Sighting::kNone) note(cat(op.port), true);
   }
@@ -41,8 +42,9 @@ void Vocabulary::learn(const Observation& run) {
   ++runs_;
 }
 
-std::string Vocabulary::masked(std::string_view text, std::string_view stand_in) const {
-  if (runs_ < 2) return std::string(text);
+std::string Vocabulary::masked(std::string_view whole, std::string_view stand_in) const {
+  std::string text = secrets_.mask(whole, stand_in);
+  if (runs_ < 2) return text;
   std::string kept;
   for_each_part(text, [&](std::string_view part, bool is_word) {
     kept +=

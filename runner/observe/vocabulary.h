@@ -4,6 +4,7 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "runner/secrets/secrets.h"
 #include "runner/trace/observation.h"
 
 namespace miscue {
@@ -11,7 +12,13 @@ namespace miscue {
 /// Knows which parts of names are the same from run to run, and which are process ids, ports and random letters.
 class Vocabulary {
  public:
+  Vocabulary() = default;
+  /// These, and any others that a run gives away, are taken to change too, so that no name has a part of one.
+  explicit Vocabulary(Secrets secrets) : secrets_(std::move(secrets)) {}
+
   void learn(const Observation& run);
+
+  [[nodiscard]] const Secrets& secrets() const { return secrets_; }
 
   /// The text with each part that changes replaced by this. It takes all to last until it has learnt from two runs.
   [[nodiscard]] std::string masked(std::string_view text, std::string_view stand_in) const;
@@ -22,6 +29,7 @@ class Vocabulary {
   /// The hashes of the parts that were in every run.
   std::unordered_set<size_t> common_;
   size_t runs_ = 0;
+  Secrets secrets_;
 };
 
 }  // namespace miscue

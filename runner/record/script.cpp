@@ -10,8 +10,8 @@
 #include "fixture/scenario/load.h"
 #include "fixture/scenario/yaml.h"
 #include "fixture/scenario/yaml_writer.h"
-#include "runner/evidence/secrets.h"
 #include "runner/record/variables.h"
+#include "runner/secrets/secrets.h"
 
 namespace miscue {
 namespace {

@@ -11,6 +11,7 @@
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
 #include "runner/report/terminal.h"
+#include "runner/secrets/masked_json.h"
 #include "runner/session/outsiders.h"
 #include "runner/stage/children.h"
 
@@ -62,7 +63,12 @@ Json play_for_test(const ScenarioFile& file) {
   const Summary summary = summary_of(file, record);
   const std::optional<OrderOutcome> outcome = summary.example->verdict.order;
   const Json order = outcome ? Json(outcome_name(*outcome)) : Json();
-  return {{"verdict", result_name(summary.result())}, {"order", order}, {"report", terminal_report(summary)}};
+  Secrets secrets = Secrets::of_environment();
+  find_secrets_in(file.scenario, secrets);
+  // The report becomes a test's message, which its framework saves.
+  return masked(
+      Json{{"verdict", result_name(summary.result())}, {"order", order}, {"report", terminal_report(summary)}},
+      secrets);
 }
 
 }  // namespace

@@ -26,9 +26,11 @@ bool asks_about_input(const Scenario& scenario) {
 
 Grade grade_text(const std::string& label, const Matcher& matcher, const Transcript& text) {
   constexpr size_t kShown = 200;
-  const std::string tail = text.tail(kShown);
-  return {cat(label, ": ", matcher.source()), text.matches(matcher),
-          text.size() == 0 ? "it is empty" : cat(tail.size() < text.size() ? "it ends with " : "it is ", quote(tail))};
+  const bool holds = text.matches(matcher);
+  return {cat(label, ": ", matcher.source()), holds,
+          text.size() == 0 ? "it is empty"
+                           : cat(text.size() > kShown ? "it ends with " : "it is ", quote(text.tail(kShown))),
+          !holds && text.wants_absence(matcher)};
 }
 
 }  // namespace

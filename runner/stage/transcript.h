@@ -27,7 +27,12 @@ class Transcript {
   /// Whether a watched matcher holds for all that has come so far.
   [[nodiscard]] bool matches(const Matcher& matcher) const;
 
+  /// Whether one that does not hold would if some of the texts that it found were not there.
+  [[nodiscard]] bool wants_absence(const Matcher& matcher) const;
+
   [[nodiscard]] uint64_t size() const { return size_; }
+  [[nodiscard]] bool ends_line() const { return window_.ends_with('\n'); }
+  /// The last bytes, for a report. Three dots stand for any that came before.
   [[nodiscard]] std::string tail(size_t most = kTail) const;
 
  private:

@@ -6,6 +6,7 @@
 #include "fixture/base/units.h"
 #include "runner/evidence/phrases.h"
 #include "runner/report/terminal.h"
+#include "runner/secrets/masked_json.h"
 
 namespace miscue {
 
@@ -39,7 +40,7 @@ std::string torture_json(const std::vector<Ordeal>& ordeals) {
                       {"leaks", ordeal.record.leaks},
                       {"report", ordeal.report()}});
   }
-  return dump({{"miscue", 1}, {"faults", faults}}) + "\n";
+  return dump(masked(Json{{"miscue", 1}, {"faults", faults}}, Secrets::of_environment())) + "\n";
 }
 
 }  // namespace miscue

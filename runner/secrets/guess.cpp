@@ -1,0 +1,122 @@
+#include "runner/secrets/guess.h"
+
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "fixture/base/units.h"
+
+namespace miscue {
+namespace {
+
+/// Generated keys and passwords are at least this long, and most settings are shorter.
+constexpr size_t kShortestLongValue = 12;
+
+/// In a text: a name that ends in one of these words. "tokens" does not: that is a count.
+constexpr std::string_view kSecretName =
+    R"((?i:api[_-]?key|access[_-]?key|private[_-]?key|secret[_-]?key|[_-]key|token|secret|password|passwd|passphrase|credentials?|authorization|cookie))";
+
+/// In each, the first group is the secret. Three dots are where `shorten` has cut one.
+const std::deque<RE2>& telltale_patterns() {
+  static const std::deque<RE2> compiled = [] {
+    std::deque<RE2> all;
+    for (
+        const std::string& pattern : Strings{
+            // The published prefixes of OpenAI, Anthropic, GitHub, GitLab, Slack, AWS, Google and npm, and a JWT.
+            R"(\b((?:sk-|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|ya29\.|npm_)(?:[\w-]{16,}|[\w-]{3,}\.\.\.)))",
+            R"(\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))",
+            R"(\b(?i:bearer) ([\w.~+/=-]{12,}|[\w.~+/=-]{3,}\.\.\.))",
+            R"((?i:authorization)\\*["']?\s?[=:]\s?\\*["']?[A-Za-z]+ ([\w.~+/=-]+))",
+            R"((?m)\b(?i:cookie): ([^\r\n"\\]*=[^\r\n"\\]*))",
+            // A URL's password, and a token that stands for its user.
+            R"(://[^\s/:@"]*:([^\s/"]+)@)",
+            R"(://([\w.~%-]{16,})(?::[^\s/"]*)?@)",
+            cat(kSecretName, R"re("\s*:\s*"((?:[^"\\\n]|\\.)+))re"),
+            // In running text, only what has a digit: "token: expired" is a message.
+            cat(kSecretName, R"((?:\\?["'])?\s?[=:]\s?(?:\\?["'])?([\w.~+/-]*\d[\w.~+/=-]*))"),
+            R"((?i:password|passwd|passphrase|secret|api[_-]?key)=([^\s"'&;,\\$]+))",
+            cat("--[\\w-]*", kSecretName, R"([ =]([\w.~+/][\w.~+/=-]*))"),
+            R"((?s)PRIVATE KEY-----(.*?)(?:-----END|\.\.\.))",
+        }) {
+      all.emplace_back(pattern, RE2::Latin1);
+    }
+    return all;
+  }();
+  return compiled;
+}
+
+bool has_secret_name(const std::string& name) {
+  static const RE2 word(
+      R"((?i)(^|[^a-z])(pass|pw|pat|pin|key|auth|creds?|salt|jwt|otp)([^a-z]|$)|.pwd|(api|access|private)key|token([^si]|$)|secret|passw|passphrase|credential|authorization|cookie)");
+  return name != "OLDPWD" && RE2::PartialMatch(name, word);
+}
+
+/// A key in base64 may start with a slash too, but then no such folder is there.
+bool is_path(std::string_view value) {
+  if (value.starts_with("./") || value.starts_with("../") || value.starts_with("~/")) return true;
+  const std::string first(value.starts_with('/') ? value.substr(0, value.find('/', 1)) : value);
+  return access(first.c_str(), F_OK) == 0;
+}
+
+bool is_list_of_paths(const std::string& value) {
+  return !contains(value, "://") && !contains(value, "\n") && std::ranges::any_of(split(value, ':'), is_path);
+}
+
+/// What the shell, the terminal, package managers and CI services say of themselves and of the project.
+bool has_harmless_name(const std::string& name) {
+  static const RE2 harmless(
+      R"((COLOR)?TERM(_PROGRAM.*)?|LANG(UAGE)?|LC_.*|TZ|USER(NAME)?|LOGNAME|HOSTNAME|SHELL|EDITOR|VISUAL|PAGER|LESS.*|)"
+      R"(LS_?COLORS|(WAYLAND_)?DISPLAY|XDG_.*|DEBIAN_FRONTEND|BASH_FUNC_.*|PS[0-4]|.*FLAGS|.*_VERSION|[A-Z]*SAN_OPTIONS|)"
+      R"(NODE_OPTIONS|npm_(package|lifecycle)_.*|npm_config_user_agent|PYTEST_CURRENT_TEST|(?i:no_proxy)|RUNNER_.*|)"
+      R"(GITHUB_(ACTION|ACTOR|BASE_REF|EVENT|HEAD_REF|JOB|REF|REPOSITORY|RUN|SHA|TRIGGERING_ACTOR|WORKFLOW)(_.*)?|)"
+      R"(CI_(COMMIT|JOB|MERGE_REQUEST|PIPELINE|PROJECT|RUNNER|SERVER)_.*)");
+  return RE2::FullMatch(name, harmless);
+}
+
+/// A locale, a version, or an address with no more than short words in its path. A password in one is found by its
+/// form.
+bool has_harmless_form(const std::string& value) {
+  static const RE2 harmless(R"([a-z]{2,3}_[A-Z]{2}[.@][\w@.-]+|v?\d+(\.\d+)+([-+][\w.-]*)?|[\w.-]+:\d{1,5}|)"
+                            R"([a-z][a-z0-9+.-]*://([^\s/]*@)?[\w.:\[\]-]*(/[\w.-]{0,11})*)");
+  return RE2::FullMatch(value, harmless);
+}
+
+}  // namespace
+
+Secrecy secrecy_of_variable(const std::string& name, const std::string& value) {
+  if (value.size() < kShortestSecret) return Secrecy::kNone;
+  if (has_secret_name(name)) return value.starts_with('/') && is_path(value) ? Secrecy::kNone : Secrecy::kSure;
+  const bool is_harmless = value.size() < kShortestLongValue || has_harmless_name(name) || has_harmless_form(value) ||
+                           is_list_of_paths(value);
+  return is_harmless ? Secrecy::kNone : Secrecy::kPossible;
+}
+
+std::vector<Telltale> telltales_in(std::string_view text) {
+  std::vector<Telltale> found;
+  const re2::StringPiece all(text.data(), text.size());
+  for (const RE2& pattern : telltale_patterns()) {
+    std::array<re2::StringPiece, 2> groups;
+    for (size_t at = 0; pattern.Match(all, at, all.size(), RE2::UNANCHORED, groups.data(), groups.size());
+         at = groups[0].end() - all.begin()) {
+      found.push_back({{groups[1].data(), groups[1].size()}, {groups[0].data(), groups[0].size()}});
+    }
+  }
+  return found;
+}
+
+size_t safe_cut(std::string_view text, size_t wanted) {
+  // The longest that is looked for is a private key.
+  constexpr size_t kReach = 8 * kKiB;
+  if (wanted == 0) return 0;
+  size_t cut = wanted;
+  for (const Telltale& secret : telltales_in(text.substr(wanted - std::min(wanted, kReach), 2 * kReach))) {
+    const auto from = static_cast<size_t>(secret.whole.data() - text.data());
+    if (from < wanted) cut = std::max(cut, from + secret.whole.size());
+  }
+  return cut;
+}
+
+}  // namespace miscue
