@@ -1,6 +1,8 @@
 #include "runner/points/named_points.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -11,6 +13,7 @@
 #include "fixture/journal/visit.h"
 #include "runner/stage/link_doors.h"
 #include "runner/stage/tree.h"
+#include "runner/trace/block_watch.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {
@@ -66,7 +69,11 @@ class NamedPoints::Visitor final : public Arrival {
   }
 
   /// Only a client library's point can be around code of the program's own, and only a thread can be seen to sleep.
-  [[nodiscard]] bool is_asleep() const override { return names_its_thread && proc::state(thread) == 'S'; }
+  /// Until the client has read that its turn has come, it is in front of that code, whatever its thread waits for.
+  [[nodiscard]] bool is_asleep() const override {
+    int unread = 0;
+    return named_thread && ioctl(socket.get(), SIOCOUTQ, &unread) == 0 && unread == 0 && named_thread->is_blocked();
+  }
 
   void say(char word) const { send(socket.get(), &word, 1, MSG_NOSIGNAL); }
 
@@ -76,7 +83,7 @@ class NamedPoints::Visitor final : public Arrival {
   enum class Duty { kCount, kAwaitRelease };
   std::optional<Duty> duty;
   std::optional<Bell> bell;
-  bool names_its_thread = false;
+  std::optional<BlockWatch> named_thread;
   bool has_arrived = false;
   bool was_signalled = false;
 };
@@ -144,7 +151,7 @@ void NamedPoints::greet(const std::shared_ptr<Visitor>& visitor, const std::stri
   const pid_t process = is_page ? 0 : process_meant(peer.pid, find_path(message, "pid"));
   const Json* kind = find_path(message, "kind");
   const std::optional<pid_t> thread = thread_meant(process, find_path(message, "thread"));
-  visitor->names_its_thread = thread.has_value();
+  if (thread) visitor->named_thread.emplace(process, *thread);
   visitor->thread = thread.value_or(kind == nullptr ? peer.pid : 0);
   visitor->sighting = {.pid = process,
                        .process = is_page ? "a page in a browser" : stage_.children.command_of(process),
@@ -187,9 +194,9 @@ void NamedPoints::admit(const std::shared_ptr<Visitor>& visitor) {
   const auto known = points_.find(visitor->sighting.data);
   if (known == points_.end()) return visitor->socket.close();
   const auto& [point, selector] = known->second;
-  const bool fits = tally_.is_armed(point) && tally_.admits(point, process) &&
-                    selector.matches(Actor{process, visitor->names_its_thread ? visitor->thread : process,
-                                           visitor->sighting.process});
+  const bool fits =
+      tally_.is_armed(point) && tally_.admits(point, process) &&
+      selector.matches(Actor{process, visitor->named_thread ? visitor->thread : process, visitor->sighting.process});
   if (!fits || !tally_.arrive(std::array{point}, process)) return visitor->socket.close();
   visitor->point = point;
   visitor->has_arrived = true;

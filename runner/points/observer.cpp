@@ -1,10 +1,13 @@
 #include "runner/points/observer.h"
 
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 
 #include "fixture/base/units.h"
+#include "runner/trace/memory.h"
+#include "runner/trace/proc.h"
 #include "runner/trace/streams.h"
 
 namespace miscue {
@@ -82,8 +85,16 @@ void Observer::end(size_t index, const RawCall& call, int64_t result) {
   op.ended_us = static_cast<uint32_t>(now());
   op.value = static_cast<int32_t>(std::min<int64_t>(result, INT32_MAX));
   op.takes_any = call.number == SYS_wait4 && static_cast<int32_t>(call.args[0]) <= 0;
-  if (op.family == Family::kKill && result == 0 && call.number != SYS_pidfd_send_signal)
-    op.value = std::abs(static_cast<int32_t>(call.args[0]));
+  if (result != 0) return;
+  const auto first = static_cast<int32_t>(call.args[0]);
+  if (call.number == SYS_pidfd_send_signal) {
+    op.value = std::max(proc::id_in(proc::read(call.thread, cat("fdinfo/", first)), "Pid"), 0);
+  } else if (op.family == Family::kKill) {
+    op.value = std::abs(first);
+  } else if (call.number == SYS_waitid && (call.args[3] & WNOWAIT) == 0) {
+    op.value = read_value<siginfo_t>(call.thread, call.args[2]).value_or(siginfo_t{}).si_pid;
+    op.takes_any = first == P_ALL || first == P_PGID;
+  }
 }
 
 }  // namespace miscue

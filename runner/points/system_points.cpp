@@ -96,7 +96,7 @@ void SystemPoints::on_call(std::span<const Operation> meanings, const std::share
   const auto arrival = std::make_shared<CallArrival>(call, operation.shape());
   arrival->point = *became;
   arrival->thread = actor.thread;
-  arrival->sighting = operation.sighting();
+  arrival->sighting = std::ranges::find(searches_, *became, &Search::point)->selector.sighting_of(operation);
   call->on_done = [this, arrival, fitting, family = operation.family()](int64_t result) {
     arrival->sighting.result = describe_result(family, result);
     director_->done(*arrival, tally_.settle(fitting, arrival->point, error_of(result)));
@@ -123,7 +123,7 @@ void SystemPoints::consider_as_close(Search& search, const Operation& operation)
   const int likeness = search.selector.likeness(operation);
   if (likeness <= (closest.size() == kMostClosest ? closest.back().likeness : 0)) return;
   if (!operation.is_the_programs(workspace_.state().path())) return;
-  Sighting sighting = operation.sighting();
+  Sighting sighting = search.selector.sighting_of(operation);
   const auto same_again = [&sighting](Candidate known) {
     known.sighting.pid = sighting.pid;
     return known.sighting == sighting;

@@ -1,14 +1,15 @@
 #include "runner/stage/tree.h"
 
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 
+#include "fixture/base/scope_exit.h"
 #include "runner/trace/proc.h"
 
 namespace miscue {
@@ -18,6 +19,11 @@ using namespace std::chrono_literals;
 
 /// Long enough to tear down many GiB of memory.
 constexpr Duration kTimeToDie = 10s;
+
+Fd& spare_descriptor() {
+  static Fd spare;
+  return spare;
+}
 
 /// Takes the news of one child, or with -1 of all children and tracees. Returns whether there was any.
 bool reap(pid_t which) {
@@ -39,6 +45,7 @@ void kill_stopped(pid_t tracee) {
 
 void adopt_orphans() {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("cannot adopt orphans");
+  spare_descriptor() = adopt(eventfd(0, EFD_CLOEXEC), "cannot make a descriptor");
 }
 
 void require_process_listing() {
@@ -47,28 +54,29 @@ void require_process_listing() {
     throw std::runtime_error(
         "miscue needs /proc, mounted for this PID namespace, on a kernel with CONFIG_PROC_CHILDREN");
   }
+  if (!open_process(getpid())) throw_errno("miscue needs pidfd_open, which a container's seccomp profile must allow");
 }
 
 std::vector<Descendant> Descendant::find(const std::function<bool(pid_t)>& choose) {
   std::vector<Descendant> found;
   for (const pid_t pid : proc::descendants(getpid())) {
-    Fd handle = open_process(pid);
-    if (handle && proc::is_alive(pid) && choose(pid)) found.push_back({pid, std::move(handle)});
+    if (!choose(pid)) continue;
+    std::optional<ProcessHandle> process = ProcessHandle::of(pid);
+    if (process && proc::is_alive(pid)) found.push_back(Descendant(*std::move(process)));
   }
-  // An id may have gone to a stranger between the listing and the opening. If it is listed again now, then either the
-  // descriptor is for the process listed, or its process is gone and takes no signal.
-  const std::vector<pid_t> again = proc::descendants(getpid());
-  std::erase_if(found, [&again](const Descendant& one) { return std::ranges::find(again, one.pid_) == again.end(); });
+  // An id may have gone to a stranger between the listing and the handle. If it is listed again now, then either the
+  // handle is for the process listed, or its process is gone and takes no signal.
+  std::vector<pid_t> again = proc::descendants(getpid());
+  std::ranges::sort(again);
+  std::erase_if(found, [&again](const Descendant& one) { return !std::ranges::binary_search(again, one.pid()); });
   return found;
-}
-
-bool Descendant::signal(int number) const {
-  return syscall(SYS_pidfd_send_signal, handle_.get(), number, nullptr, 0) == 0;
 }
 
 // A child's id stays its own until we reap it, so signalling children is safe. Each that dies leaves its own children
 // to us, and they are next.
 Strings end_children(const std::function<bool(pid_t)>& is_spared) {
+  spare_descriptor().close();
+  const ScopeExit set_aside([] { spare_descriptor() = Fd(eventfd(0, EFD_CLOEXEC)); });
   const Clock::time_point deadline = Clock::now() + kTimeToDie;
   for (Duration pause = 50us;; pause = std::min<Duration>(pause * 2, 20ms)) {
     std::vector<pid_t> doomed = proc::children(getpid());

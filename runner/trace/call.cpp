@@ -14,7 +14,12 @@ namespace miscue {
 bool Call::start(const Shape& shape, const Inject& inject) {
   if (state_ != State::kInFront) return false;
   state_ = State::kRunning;
-  if (inject.error) registers::skip_call(raw_.thread, -*inject.error);
+  // close(2): Linux frees the descriptor before it does anything that can fail.
+  if (shape.family == Family::kClose) {
+    late_error_ = inject.error;
+  } else if (inject.error) {
+    registers::skip_call(raw_.thread, -*inject.error);
+  }
   if (inject.most_bytes) shortening_ = Shortening(shape, raw_, *inject.most_bytes);
   if (inject.signal) {
     // A stopped tracee cannot be reaped behind our back, so its id is still its own.
@@ -38,7 +43,8 @@ bool Call::resume() {
 
 bool Call::is_asleep() const {
   // A thread in uninterruptible sleep is waiting for a disk, and will soon be done.
-  return state_ == State::kInterrupted || (state_ == State::kRunning && proc::state(raw_.thread) == 'S');
+  return (state_ == State::kInterrupted && had_to_wait_) ||
+         (state_ == State::kRunning && proc::state(raw_.thread) == 'S');
 }
 
 void Call::finish(int64_t result) {

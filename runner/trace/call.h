@@ -42,6 +42,10 @@ class Call {
   std::pair<uint64_t, uint64_t> site_;
   State state_ = State::kInFront;
   bool done_ = false;
+  /// The signal that interrupted it came while it waited, and did not only keep it from starting.
+  bool had_to_wait_ = false;
+  /// What it is to fail with after it has been carried out.
+  std::optional<int> late_error_;
   /// It is done only when its process is gone.
   bool ends_process_ = false;
   /// Its thread has an earlier call that a signal interrupted, so every call must still be seen.

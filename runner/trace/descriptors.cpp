@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <utility>
+
 #include "runner/trace/proc.h"
 
 namespace miscue {
@@ -23,9 +25,19 @@ void Descriptors::enter(pid_t thread, int fd, Origin origin) {
   constexpr size_t kSlack = 64;
   if ((!matters && entries_.contains(id)) || entries_.size() > 2 * open_when_last_counted_ + kSlack)
     forget_closed(thread, fd);
-  if (!matters) return;
+  if (!matters && !entries_.contains(id)) return;
   has_files_ = has_files_ || !S_ISSOCK(file->st_mode);
-  entries_[id] = std::move(origin);
+  Entry& entry = entries_[id];
+  if (matters) entry.latest = origin;
+  if (!S_ISSOCK(file->st_mode)) {
+    entry.by_number[fd] = std::move(origin);
+  } else if (matters) {
+    // As many as there are ports, in at most 15 MB.
+    constexpr size_t kMostSockets = 65536;
+    auto& [newer, older] = *sockets_;
+    if (newer.size() == kMostSockets) older = std::exchange(newer, {});
+    newer[file->st_ino] = std::move(origin);
+  }
 }
 
 void Descriptors::forget_closed(pid_t thread, int new_fd) {
@@ -40,9 +52,16 @@ void Descriptors::forget_closed(pid_t thread, int new_fd) {
 }
 
 const Descriptors::Origin* Descriptors::find(pid_t thread, int fd) const {
-  const auto file = entries_.empty() ? std::nullopt : file_behind(thread, fd);
-  const auto found = file ? entries_.find({file->st_dev, file->st_ino}) : entries_.end();
-  return found == entries_.end() ? nullptr : &found->second;
+  const auto file = entries_.empty() && sockets_->front().empty() ? std::nullopt : file_behind(thread, fd);
+  if (!file) return nullptr;
+  for (const auto& sockets : *sockets_) {
+    const auto socket = S_ISSOCK(file->st_mode) ? sockets.find(file->st_ino) : sockets.end();
+    if (socket != sockets.end()) return &socket->second;
+  }
+  const auto found = entries_.find({file->st_dev, file->st_ino});
+  if (found == entries_.end()) return nullptr;
+  const auto own = found->second.by_number.find(fd);
+  return own == found->second.by_number.end() ? &found->second.latest : &own->second;
 }
 
 }  // namespace miscue

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <seccomp.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include <cerrno>
 #include <system_error>
 #include <vector>
 
+#include "runner/trace/go_self_tests.h"
 #include "runner/trace/shapes.h"
 
 namespace miscue {
@@ -44,6 +46,19 @@ void trace_if(void* filter, int number, std::initializer_list<Shape::ArgTest> te
   check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), number, all.size(), all.data()));
 }
 
+/// The calls that the tracer needs for itself, unless they are among those that always stop.
+void trace_for_tracer(void* filter, const std::set<int>& always) {
+  // See GoSelfTests.
+  if (!always.contains(SCMP_SYS(waitid))) trace_if(filter, SCMP_SYS(waitid), {{0, UINT32_MAX, P_PIDFD}});
+  if (!always.contains(SCMP_SYS(clone)))
+    trace_if(filter, SCMP_SYS(clone), {{0, ~uint32_t{CSIGNAL}, GoSelfTests::kCloneFlags}});
+  // See WaitRestarter. A look that does not wait, which a busy event loop takes all the time, does not stop.
+  const scmp_arg_cmp waits{3, SCMP_CMP_NE, 0};
+  for (const int number : {SCMP_SYS(epoll_wait), SCMP_SYS(epoll_pwait)}) {
+    if (!always.contains(number)) check(seccomp_rule_add_array(filter, SCMP_ACT_TRACE(0), number, 1, &waits));
+  }
+}
+
 }  // namespace
 
 Filter::Filter(const Interest& interest) : context_(seccomp_init(SCMP_ACT_ALLOW), seccomp_release) {
@@ -61,6 +76,8 @@ Filter::Filter(const Interest& interest) : context_(seccomp_init(SCMP_ACT_ALLOW)
 
   if (interest.new_code && !numbers.contains(SCMP_SYS(mmap)))
     trace_if(filter, SCMP_SYS(mmap), {{2, PROT_EXEC, PROT_EXEC}, {3, MAP_ANONYMOUS, 0}});
+
+  trace_for_tracer(filter, numbers);
 
   bool sees_files = false;
   for (const Shape& shape : all_shapes()) {

@@ -25,7 +25,7 @@ struct Observation {
     Word data = 0;
     int32_t fd = Sighting::kNone;
     int32_t port = Sighting::kNone;
-    /// What the call returned; for a `kill` that went through, its target.
+    /// What the call returned; for a `kill` that went through, its target; for a `wait`, the child that it reaped.
     int32_t value = 0;
     /// For a read or a write of a stream: the inode of the end that is read, where it is known.
     uint32_t channel = 0;

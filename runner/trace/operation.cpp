@@ -1,7 +1,9 @@
 #include "runner/trace/operation.h"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <netinet/in.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -20,7 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMostData = kMiB;
 constexpr size_t kDataShown = 64;
 
 bool applies(const Shape& shape, const RawCall& call) {
@@ -51,6 +52,32 @@ std::string as_seen_by(const Actor& actor, const std::string& path) {
   return path;
 }
 
+bool is_same_file(const std::string& one, const std::string& other) {
+  struct stat first {};
+  struct stat second {};
+  return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+/// The path behind one of the links in /proc, without the note that the kernel adds once it has been removed.
+std::string target_of(const std::string& link) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  std::string name = read_link(link);
+  if (name.ends_with(kDeleted) && !is_same_file(name, link)) name.resize(name.size() - kDeleted.size());
+  return name;
+}
+
+/// Tidies a path, but keeps where it leads: after a symbolic link, ".." is the folder above the link's target.
+std::string as_walked(const Actor& actor, const std::string& path) {
+  const size_t last = contains(path, "/..") ? (path + "/").rfind("/../") : std::string::npos;
+  if (last == std::string::npos) return tidy(path);
+  const std::string start = path.substr(0, last + 3);
+  std::error_code missing;
+  const std::string folder = fs::canonical(as_seen_by(actor, start), missing);
+  const bool is_as_typed = missing || is_same_file(folder, as_seen_by(actor, tidy(start)));
+  return tidy(is_as_typed ? path : folder + path.substr(start.size()));
+}
+
 }  // namespace
 
 std::vector<Operation> Operation::decode(const RawCall& call, const Actor& actor, const Descriptors& descriptors) {
@@ -70,24 +97,37 @@ std::optional<int> Operation::fd() const {
   return shape_->fd == Shape::kNone ? std::nullopt : std::optional(static_cast<int>(arg(shape_->fd)));
 }
 
-std::optional<uint16_t> Operation::port() const {
-  if (shape_->has_address) return address().port;
-  const Descriptors::Origin* origin = fd() ? descriptors_->find(actor_->thread, *fd()) : nullptr;
-  return origin != nullptr ? origin->port : std::nullopt;
+std::vector<uint16_t> Operation::ports() const {
+  std::vector<uint16_t> ports;
+  const auto add = [&ports](const Descriptors::Origin& origin) {
+    if (origin.port) ports.push_back(*origin.port);
+  };
+  if (shape_->has_address) {
+    add(address());
+  } else if (const Descriptors::Origin* origin = fd() ? descriptors_->find(actor_->thread, *fd()) : nullptr) {
+    add(*origin);
+  }
+  for (const std::string& destination : destinations_of(*shape_, *call_)) add(origin_of(destination));
+  // A client that binds to any port is better known by where it sends.
+  if (ports.size() > 1) std::erase(ports, 0);
+  return ports;
 }
 
 Descriptors::Origin Operation::address() const {
-  const std::string bytes = read_bytes(actor_->thread, arg(1), std::min<uint32_t>(arg(2), sizeof(sockaddr_un)));
+  return origin_of(read_bytes(actor_->thread, arg(1), std::min<uint32_t>(arg(2), sizeof(sockaddr_un))));
+}
+
+Descriptors::Origin Operation::origin_of(const std::string& address) const {
   // The family and the port are in the same place for IPv4 and IPv6.
   sockaddr_in start{};
-  bytes.copy(reinterpret_cast<char*>(&start), sizeof start);
+  address.copy(reinterpret_cast<char*>(&start), sizeof start);
   if (start.sin_family == AF_INET || start.sin_family == AF_INET6) return {.port = ntohs(start.sin_port)};
-  if (start.sin_family != AF_UNIX || bytes.size() <= sizeof start.sin_family) return {};
-  const std::string name = bytes.substr(sizeof start.sin_family);
+  if (start.sin_family != AF_UNIX || address.size() <= sizeof start.sin_family) return {};
+  const std::string name = address.substr(sizeof start.sin_family);
   if (name[0] == '\0') return {"@" + name.substr(1, name.find('\0', 1) - 1)};
   const std::string path = anchored(name.substr(0, name.find('\0')), std::nullopt);
   // The way round the limit on an address's length, which stops meaning anything once the descriptor is closed.
-  return {path.starts_with("/proc/self/fd/") ? resolved(path, false) : tidy(path)};
+  return {path.starts_with("/proc/self/fd/") ? resolved(path, false) : as_walked(*actor_, path)};
 }
 
 uint64_t Operation::open_flags() const {
@@ -108,18 +148,25 @@ bool Operation::follows_links() const {
   return family_ == Family::kOpen ? (open_flags() & O_NOFOLLOW) == 0 : (arg(shape_->flags) & AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-std::string Operation::file_behind(int fd) const {
-  constexpr std::string_view kDeleted = " (deleted)";
-  std::string name = read_link(proc::path(actor_->thread, cat("fd/", fd)));
-  if (name.ends_with(kDeleted)) name.resize(name.size() - kDeleted.size());
-  return name;
-}
+std::string Operation::file_behind(int fd) const { return target_of(proc::path(actor_->thread, cat("fd/", fd))); }
 
 std::string Operation::anchored(const std::string& text, std::optional<int> folder) const {
   if (text.starts_with('/')) return text;
   const bool from_cwd = folder.value_or(AT_FDCWD) == AT_FDCWD;
   if (text.empty()) return from_cwd ? "" : file_behind(*folder);
-  return cat(from_cwd ? read_link(proc::path(actor_->thread, "cwd")) : file_behind(*folder), "/", text);
+  return cat(from_cwd ? target_of(proc::path(actor_->thread, "cwd")) : file_behind(*folder), "/", text);
+}
+
+std::string Operation::anchored(const Shape::PathArg& where, const std::string& text) const {
+  if (where.is_link_text && !text.starts_with('/')) {
+    const std::string link = anchored(shape_->second_path, given_paths().back());
+    return link.substr(0, link.rfind('/') + 1) + text;
+  }
+  if (where.folder == Shape::kNone) return anchored(text, std::nullopt);
+  const bool folder_is_root =
+      number() == SYS_openat2 && text.starts_with('/') &&
+      (read_value<open_how>(actor_->thread, arg(2)).value_or(open_how{}).resolve & RESOLVE_IN_ROOT) != 0;
+  return anchored(folder_is_root ? "." + text : text, static_cast<int>(arg(where.folder)));
 }
 
 const Strings& Operation::given_paths() const {
@@ -135,12 +182,10 @@ const Strings& Operation::raw_paths() const {
   if (raw_paths_) return *raw_paths_;
   Strings& paths = raw_paths_.emplace();
   for (const Shape::PathArg& where : {shape_->path, shape_->second_path}) {
-    if (where.text == Shape::kNone) continue;
-    const auto folder =
-        where.folder == Shape::kNone ? std::nullopt : std::optional(static_cast<int>(arg(where.folder)));
-    paths.push_back(anchored(given_paths()[paths.size()], folder));
+    if (where.text != Shape::kNone) paths.push_back(anchored(where, given_paths()[paths.size()]));
   }
   if (shape_->has_address) paths.push_back(address().path);
+  for (const std::string& destination : destinations_of(*shape_, *call_)) paths.push_back(origin_of(destination).path);
   std::erase(paths, "");
   return paths;
 }
@@ -148,7 +193,7 @@ const Strings& Operation::raw_paths() const {
 const Strings& Operation::paths() const {
   if (paths_) return *paths_;
   Strings& paths = paths_.emplace();
-  for (const std::string& raw : raw_paths()) paths.push_back(tidy(raw));
+  for (const std::string& raw : raw_paths()) paths.push_back(as_walked(*actor_, raw));
   if (fd() && !shape_->has_address) {
     const Descriptors::Origin* origin = descriptors_->find(actor_->thread, *fd());
     if (origin != nullptr) paths.push_back(origin->path);
@@ -194,11 +239,35 @@ bool Operation::has_path(const Glob& glob) const {
 
 bool Operation::search_paths(const Glob& glob) const {
   if (std::ranges::any_of(paths(), [&glob](const std::string& path) { return glob.matches(path); })) return true;
-  return std::ranges::any_of(raw_paths(), [&](const std::string& raw) {
-    // Resolving asks about every component. Only a link at the very end can change the last one.
-    if (glob.may_end_in(base_name(tidy(raw))) && glob.matches(resolved(raw, false))) return true;
-    return follows_links() && !read_link(as_seen_by(*actor_, raw)).empty() && glob.matches(resolved(raw, true));
-  });
+  return std::ranges::any_of(raw_paths(),
+                             [&](const std::string& raw) { return resolved_to_fit(raw, glob).has_value(); });
+}
+
+std::optional<std::string> Operation::resolved_to_fit(const std::string& raw, const Glob& glob) const {
+  // Resolving asks about every component. Only a link at the very end can change the last one.
+  if (glob.may_end_in(base_name(as_walked(*actor_, raw)))) {
+    if (std::string path = resolved(raw, false); glob.matches(path)) return path;
+  }
+  if (!follows_links() || read_link(as_seen_by(*actor_, raw)).empty()) return std::nullopt;
+  std::string path = resolved(raw, true);
+  return glob.matches(path) ? std::optional(std::move(path)) : std::nullopt;
+}
+
+Strings Operation::shown_paths(const Glob* glob) const {
+  Strings shown = paths();
+  const auto fits = [glob](const std::string& path) { return glob == nullptr || glob->matches(path); };
+  if (std::ranges::none_of(shown, fits)) {
+    for (size_t i = 0; glob != nullptr && i < raw_paths().size(); ++i)
+      shown[i] = resolved_to_fit(raw_paths()[i], *glob).value_or(shown[i]);
+  }
+  if (!fd() || shown.size() < 2) return shown;
+  // The name that a file was opened by may have gone to another since.
+  if (raw_paths().empty() &&
+      !is_same_file(as_seen_by(*actor_, shown.front()), proc::path(actor_->thread, cat("fd/", *fd())))) {
+    std::ranges::reverse(shown);
+  }
+  const auto match = std::ranges::find_if(shown, fits);
+  return {match != shown.end() ? *match : shown.front()};
 }
 
 bool Operation::is_the_programs(const std::string& state_folder) const {
@@ -208,7 +277,7 @@ bool Operation::is_the_programs(const std::string& state_folder) const {
 }
 
 const std::string& Operation::data() const {
-  if (!data_) data_ = family_ == Family::kWrite ? bytes_written(*shape_, *call_, kMostData) : "";
+  if (!data_) data_ = family_ == Family::kWrite ? all_bytes_written(*shape_, *call_) : "";
   return *data_;
 }
 
@@ -220,18 +289,18 @@ bool Operation::is_fruitless_search() const {
   return first && !contains(read_string(actor_->thread, *first), "/");
 }
 
-Sighting Operation::sighting() const {
+Sighting Operation::sighting(const Glob* path, std::optional<uint16_t> port) const {
   Sighting seen{
       .pid = actor_->pid,
       .process = std::string(actor_->command),
       .thread = actor_->thread == actor_->pid ? "" : proc::thread_name(actor_->thread),
       .call = family_ == Family::kOther ? syscall_name(number()) : family_names()[static_cast<size_t>(family_)],
-      .paths = paths(),
+      .paths = shown_paths(path),
       .fd = fd().value_or(Sighting::kNone),
       .data = family_ == Family::kWrite ? bytes_written(*shape_, *call_, kDataShown) : "",
   };
-  if (fd() && seen.paths.size() > 1) seen.paths.resize(1);
-  if (const auto number = port()) seen.port = *number;
+  if (const std::vector<uint16_t> all = ports(); !all.empty())
+    seen.port = port && std::ranges::count(all, *port) > 0 ? *port : all.front();
   if (family_ == Family::kOpen) {
     seen.mode = opens_for(OpenMode::kCreate) ? "create" : opens_for(OpenMode::kWrite) ? "write" : "read";
   }

@@ -36,17 +36,18 @@ class Operation {
   [[nodiscard]] const Actor& actor() const { return *actor_; }
 
   [[nodiscard]] std::optional<int> fd() const;
-  [[nodiscard]] std::optional<uint16_t> port() const;
+  /// The port that its socket was bound or connected to, and those that it sends to.
+  [[nodiscard]] std::vector<uint16_t> ports() const;
   [[nodiscard]] bool opens_for(OpenMode mode) const;
 
   /// The paths among its arguments, as they were given.
   [[nodiscard]] const Strings& given_paths() const;
-  /// Absolute, as typed. Behind a descriptor: the file's name now, and the one that it was opened by.
+  /// Absolute, as typed. Behind a descriptor: the name that it was opened by, and the file's name now.
   [[nodiscard]] const Strings& paths() const;
   /// The glob must outlive the operation.
   [[nodiscard]] bool has_path(const Glob& glob) const;
 
-  /// The first MiB of what is written.
+  /// What is written.
   [[nodiscard]] const std::string& data() const;
 
   /// The address of a `bind` or a `connect`.
@@ -55,7 +56,8 @@ class Operation {
   /// False for work on miscue's own files, and for an `exec` that tries a folder of PATH where the program is not.
   [[nodiscard]] bool is_the_programs(const std::string& state_folder) const;
 
-  [[nodiscard]] Sighting sighting() const;
+  /// Where it goes by several paths or ports, the sighting has those that match these.
+  [[nodiscard]] Sighting sighting(const Glob* path = nullptr, std::optional<uint16_t> port = std::nullopt) const;
 
  private:
   [[nodiscard]] uint64_t arg(int index) const { return call_->args[index]; }
@@ -64,7 +66,11 @@ class Operation {
   [[nodiscard]] bool is_fruitless_search() const;
   [[nodiscard]] std::string file_behind(int fd) const;
   [[nodiscard]] std::string anchored(const std::string& text, std::optional<int> folder) const;
+  [[nodiscard]] std::string anchored(const Shape::PathArg& where, const std::string& text) const;
+  [[nodiscard]] Descriptors::Origin origin_of(const std::string& address) const;
   [[nodiscard]] const Strings& raw_paths() const;
+  [[nodiscard]] Strings shown_paths(const Glob* glob) const;
+  [[nodiscard]] std::optional<std::string> resolved_to_fit(const std::string& raw, const Glob& glob) const;
   [[nodiscard]] bool surely_lacks(const Glob& glob) const;
   [[nodiscard]] bool search_paths(const Glob& glob) const;
   [[nodiscard]] std::string resolved(const std::string& raw, bool follow) const;

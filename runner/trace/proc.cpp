@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 #include <memory>
 
@@ -17,7 +18,19 @@ namespace miscue::proc {
 
 std::string path(pid_t id, std::string_view entry) { return cat("/proc/", id, "/", entry); }
 
-std::string read(pid_t id, std::string_view entry) { return try_read_file(path(id, entry)).value_or(""); }
+void throw_if_exhausted(const std::string& what) {
+  if (errno == EMFILE || errno == ENFILE) throw_errno(what + " (see ulimit -n)");
+  if (errno == ENOMEM || errno == ENOBUFS) throw_errno(what);
+}
+
+std::optional<std::string> try_read(pid_t id, std::string_view entry) {
+  const std::string file = path(id, entry);
+  std::optional<std::string> text = try_read_file(file);
+  if (!text) throw_if_exhausted("cannot read " + file);
+  return text;
+}
+
+std::string read(pid_t id, std::string_view entry) { return try_read(id, entry).value_or(""); }
 
 std::string one_line(std::string arguments) {
   arguments.erase(arguments.find_last_not_of('\0') + 1);
@@ -57,7 +70,19 @@ pid_t id_in(std::string_view text, std::string_view key) {
   return static_cast<pid_t>(parse_integer(field(text, key)).value_or(0));
 }
 
+uint64_t signals_in(std::string_view text, std::string_view key) {
+  return std::strtoull(std::string(field(text, key)).c_str(), nullptr, 16);
+}
+
 pid_t parent(pid_t id) { return id_in(read(id, "status"), "PPid"); }
+
+std::optional<int64_t> start_time(pid_t id) {
+  // proc(5): it is the 20th field after the name.
+  constexpr size_t kField = 19;
+  const std::string stat = read(id, "stat");
+  const std::vector<std::string_view> fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  return fields.size() > kField ? parse_integer(fields[kField]) : std::nullopt;
+}
 
 char state(pid_t id) {
   // The name before it may have any character, a bracket too.
@@ -69,10 +94,16 @@ char state(pid_t id) {
 std::vector<int> numbers_in(pid_t id, std::string_view folder) {
   std::vector<int> numbers;
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(path(id, folder).c_str()), closedir);
+  if (!listing) throw_if_exhausted("cannot list " + path(id, folder));
   while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
     if (const auto number = parse_integer(entry->d_name)) numbers.push_back(static_cast<int>(*number));
   }
   return numbers;
+}
+
+std::optional<bool> has_flag(pid_t id, int fd, unsigned flag) {
+  const std::string flags(field(read(id, cat("fdinfo/", fd)), "flags"));
+  return flags.empty() ? std::nullopt : std::optional((std::strtoul(flags.c_str(), nullptr, 8) & flag) != 0);
 }
 
 std::vector<Mapping> mappings(pid_t id) {

@@ -3,17 +3,24 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "fixture/base/strings.h"
 
-/// What /proc says of a process or a thread. Either may be gone at any moment, and then the answer is empty.
+/// What /proc says of a process or a thread. Either may be gone at any moment, and then the answer is empty. If
+/// we have no descriptor or memory left to ask with, these throw, since an empty answer would be a wrong one.
 namespace miscue::proc {
+
+/// After a call that has failed: throws if it did for lack of descriptors or memory.
+void throw_if_exhausted(const std::string& what);
 
 std::string path(pid_t id, std::string_view entry);
 std::string read(pid_t id, std::string_view entry);
+/// The same, but tells an empty file from one that is gone or refused.
+std::optional<std::string> try_read(pid_t id, std::string_view entry);
 
 /// Arguments on one line, joined by spaces.
 std::string one_line(std::string arguments);
@@ -30,13 +37,23 @@ std::string_view field(std::string_view text, std::string_view key);
 /// The same for a process id, or 0.
 pid_t id_in(std::string_view text, std::string_view key);
 
+/// A set of signals from `status`, such as `SigCgt`, or from a signalfd's `fdinfo`.
+uint64_t signals_in(std::string_view text, std::string_view key);
+constexpr uint64_t signal_bit(unsigned signal) { return uint64_t{1} << (signal - 1); }
+
 pid_t parent(pid_t id);
+
+/// The clock tick at which it started, which tells it from a later process with the same id.
+std::optional<int64_t> start_time(pid_t id);
 
 /// `R`, `S`, `D`, `t`, `Z` and so on, or 0.
 char state(pid_t id);
 
 /// The entries of a folder such as `task` or `fd`.
 std::vector<int> numbers_in(pid_t id, std::string_view folder);
+
+/// Whether the descriptor has a flag such as O_NONBLOCK.
+std::optional<bool> has_flag(pid_t id, int fd, unsigned flag);
 
 /// One line of `maps`.
 struct Mapping {

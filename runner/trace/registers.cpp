@@ -87,6 +87,16 @@ std::optional<int64_t> last_result(pid_t thread) {
   return result == -ENOSYS ? std::nullopt : std::optional(result);
 }
 
+std::optional<BrokenCall> broken_call(pid_t thread) {
+  constexpr uint64_t kCodeSegmentOf64Bits = 0x33;
+  const auto all = read_registers(thread);
+  if (!all || static_cast<int64_t>(all->rax) != -EINTR || static_cast<int>(all->orig_rax) < 0 ||
+      all->cs != kCodeSegmentOf64Bits) {
+    return std::nullopt;
+  }
+  return BrokenCall{static_cast<int>(all->orig_rax), {all->rdi, all->rsi, all->rdx, all->r10, all->r8, all->r9}};
+}
+
 bool is_native(uint16_t machine) { return machine == EM_X86_64; }
 
 std::optional<Position> position(pid_t thread) {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -22,6 +23,15 @@ void set_argument(pid_t thread, int index, uint64_t value);
 /// What the call that the thread was last in has returned. Nothing if it never ran.
 std::optional<int64_t> last_result(pid_t thread);
 
+/// A system call that has failed with EINTR.
+struct BrokenCall {
+  int number = 0;
+  std::array<uint64_t, 6> args{};
+};
+
+/// Nothing unless the thread is on its way back from such a call, and that is a 64-bit one that really ran.
+std::optional<BrokenCall> broken_call(pid_t thread);
+
 /// Whether code for this ELF machine number is code that we can stop in.
 bool is_native(uint16_t machine);
 
@@ -34,7 +44,7 @@ struct Position {
 std::optional<Position> position(pid_t thread);
 void jump(pid_t thread, uint64_t address);
 
-/// Puts a value where a function leaves its result.
+/// Puts a value where a function or a system call leaves its result.
 void set_result(pid_t thread, std::variant<int64_t, double> value);
 
 /// A thread that has run into a trap stands just behind it.

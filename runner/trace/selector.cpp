@@ -44,7 +44,8 @@ bool Selector::matches_call(const Operation& operation) const {
 
 bool Selector::matches_details(const Operation& operation) const {
   return (!point_->fd || operation.fd() == point_->fd) && (!point_->mode || operation.opens_for(*point_->mode)) &&
-         (!port_ || operation.port() == port_) && (!data_ || data_->matches(operation.data())) &&
+         (!port_ || std::ranges::count(operation.ports(), *port_) > 0) &&
+         (!data_ || data_->matches(operation.data())) &&
          (!point_->stream ||
           (stream_behind(operation.actor().thread, operation.fd().value_or(-1)) != 0) == point_->stream);
 }
@@ -93,6 +94,10 @@ int Selector::likeness(const Operation& operation) const {
   if (data_ && operation.paths().empty() && is_wake_up(operation.fd().value_or(0), operation.data())) return 0;
   return thing + (same_call ? kSameCall : 0) + (same_call && matches_details(operation) ? kSameDetails : 0) +
          (process_ && process_->matches(operation.actor().command) ? kSameProcess : 0);
+}
+
+Sighting Selector::sighting_of(const Operation& operation) const {
+  return operation.sighting(path_ ? &*path_ : nullptr, port_);
 }
 
 bool Selector::needs_name_of(const Operation& open) const {

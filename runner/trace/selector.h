@@ -21,6 +21,9 @@ class Selector {
   /// How much an operation that does not match looks like one that would. 0 if it is nothing like it.
   [[nodiscard]] int likeness(const Operation& operation) const;
 
+  /// The operation, by the path and the port that match.
+  [[nodiscard]] Sighting sighting_of(const Operation& operation) const;
+
   /// Whether a descriptor from this `open` could later match by the name that it was opened by.
   [[nodiscard]] bool needs_name_of(const Operation& open) const;
 

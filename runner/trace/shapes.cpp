@@ -21,6 +21,7 @@ using Bytes = Shape::Bytes;
 constexpr uint32_t kWhole = UINT32_MAX;
 constexpr Shape::PathArg kFirst{.text = 0};
 constexpr Shape::PathArg kAt{0, 1};
+constexpr Shape::PathArg kLinkText{.text = 0, .is_link_text = true};
 
 bool unlocks(const RawCall& call) {
   const auto lock = read_value<struct flock>(call.thread, call.args[2]);
@@ -56,8 +57,8 @@ void add_path_calls(std::vector<Shape>& rows) {
                               {"renameat2", kRename, {}, nullptr, kAt, {2, 3}},
                               {"link", kLink, {}, nullptr, kFirst, {.text = 1}},
                               {"linkat", kLink, {}, nullptr, kAt, {2, 3}},
-                              {"symlink", kLink, {}, nullptr, kFirst, {.text = 1}},
-                              {"symlinkat", kLink, {}, nullptr, {1, 0}, {1, 2}},
+                              {"symlink", kLink, {}, nullptr, kLinkText, {.text = 1}},
+                              {"symlinkat", kLink, {}, nullptr, kLinkText, {1, 2}},
                           });
   const auto add = [&rows](std::initializer_list<std::pair<const char*, Family>> calls, Shape::PathArg path,
                            bool follows) {

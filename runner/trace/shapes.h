@@ -31,6 +31,8 @@ struct Shape {
     /// The descriptor that a relative path starts from; the working folder if there is none.
     int8_t folder = kNone;
     int8_t text = kNone;
+    /// It is what a new symbolic link will say, so it starts from the folder of that link, which is the second path.
+    bool is_link_text = false;
   };
   /// How the bytes of a read or a write are given. Argument 1 points to them, and `count` says how many there are.
   enum class Bytes : uint8_t { kNone, kBuffer, kVector, kMessage, kMessages, kCopy };

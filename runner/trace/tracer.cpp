@@ -21,6 +21,9 @@ namespace {
 
 constexpr int kCallStop = SIGTRAP | 0x80;
 
+/// ERESTARTNOINTR, with which a `fork` steps back for a signal.
+constexpr int64_t kRestartAlways = -513;
+
 /// ERESTARTSYS to ERESTART_RESTARTBLOCK, which only a tracer ever sees.
 bool is_restart(int64_t result) { return result >= -516 && result <= -512; }
 
@@ -64,7 +67,8 @@ void Tracer::seize(pid_t pid, const std::string& shell_line) {
     throw std::runtime_error("cannot trace the program: " + why_refused(pid));
   shell_lines_.insert(shell_line);
   const auto launch = shell_line.empty() ? Process::Launch::kProgram : Process::Launch::kShell;
-  threads_[pid] = {pid, std::make_shared<Process>(Process{.pid = pid, .launch = launch})};
+  threads_[pid] = {pid,
+                   std::make_shared<Process>(Process{.pid = pid, .descriptors = no_descriptors_, .launch = launch})};
 }
 
 std::optional<bool> Tracer::has_alarm(pid_t pid) const {
@@ -87,10 +91,11 @@ Tracer::Thread* Tracer::adopt(pid_t id) {
   if (const auto leader = threads_.find(pid); leader != threads_.end())
     return &(threads_[id] = {id, leader->second.process});
 
-  auto process = std::make_shared<Process>(Process{.pid = pid});
+  auto process = std::make_shared<Process>(Process{.pid = pid, .descriptors = no_descriptors_});
   if (const auto parent = threads_.find(proc::id_in(status, "PPid")); parent != threads_.end()) {
     process->command = parent->second.process->command;
     process->descriptors = parent->second.process->descriptors;
+    process->go_self_tests = parent->second.process->go_self_tests.for_child();
   } else if (std::string command = proc::command_line(id); !shell_lines_.contains(command)) {
     process->command = std::move(command);
   }
@@ -104,8 +109,7 @@ void Tracer::on_stop(Thread& thread, int status) {
   const int signal = WSTOPSIG(status);
   switch (status >> 16) {
     case PTRACE_EVENT_SECCOMP:
-      // If the thread has a call already, this is its restart.
-      return thread.call ? proceed(thread) : on_filtered_call(thread);
+      return on_filtered_call(thread);
     case PTRACE_EVENT_FORK:
     case PTRACE_EVENT_VFORK:
     case PTRACE_EVENT_CLONE: {
@@ -130,21 +134,29 @@ void Tracer::on_stop(Thread& thread, int status) {
       ptrace(PTRACE_LISTEN, thread.id, nullptr, 0);
       return;
     default:
-      return signal == kCallStop ? on_call_boundary(thread) : proceed(thread, signal);
+      if (signal == kCallStop) return on_call_boundary(thread);
+      thread.restarter.on_signal(thread.id, signal);
+      return proceed(thread, signal);
   }
 }
 
 void Tracer::on_filtered_call(Thread& thread) {
   const auto info = call_info(thread.id);
   if (!info || info->op != PTRACE_SYSCALL_INFO_SECCOMP) return proceed(thread);
+  RawCall made{thread.id, static_cast<int>(info->seccomp.nr)};
+  std::ranges::copy(info->seccomp.args, made.args.begin());
+  thread.restarter.on_entry(made);
+  // If the thread has a call already, this is its restart.
+  if (thread.call) return proceed(thread);
+
   Process& process = *thread.process;
-  if (info->seccomp.nr == SYS_alarm) process.has_alarm = info->seccomp.args[0] != 0;
-  if (info->seccomp.nr == SYS_setitimer && info->seccomp.args[0] == ITIMER_REAL) process.has_alarm = true;
+  if (made.number == SYS_alarm) process.has_alarm = made.args[0] != 0;
+  if (made.number == SYS_setitimer && made.args[0] == ITIMER_REAL) process.has_alarm = true;
   if (probes_ == nullptr && !listener_.is_looking()) return proceed(thread);
+  if (process.go_self_tests.claims(made, process.pid)) return proceed(thread);
 
   const auto call = std::make_shared<Call>();
-  call->raw_ = {thread.id, static_cast<int>(info->seccomp.nr)};
-  std::ranges::copy(info->seccomp.args, call->raw_.args.begin());
+  call->raw_ = made;
   call->pid_ = process.pid;
   call->site_ = {info->instruction_pointer, info->stack_pointer};
   call->inside_handler_ = !thread.interrupted.empty();
@@ -183,6 +195,7 @@ void Tracer::on_call_boundary(Thread& thread) {
   const auto info = call_info(thread.id);
   if (!info) return;
   const bool is_exit = info->op == PTRACE_SYSCALL_INFO_EXIT;
+  if (is_exit) thread.restarter.on_exit(thread.id);
   if (!thread.call) {
     // At an entry this is the restart. At an exit it is the handler's return, which puts the call's result in place.
     const std::pair site(info->instruction_pointer, info->stack_pointer);
@@ -197,8 +210,10 @@ void Tracer::on_call_boundary(Thread& thread) {
 
 void Tracer::on_call_exit(Thread& thread, int64_t result) {
   const std::shared_ptr<Call> call = thread.call;
-  if (is_restart(result)) {
+  if (call->late_error_) registers::set_result(thread.id, result = -*call->late_error_);
+  if (is_restart(result) || (result == -EINTR && thread.restarter.restart_at_exit(thread.id))) {
     call->state_ = Call::State::kInterrupted;
+    call->had_to_wait_ = result != kRestartAlways;
     thread.interrupted.push_back(std::exchange(thread.call, nullptr));
     return proceed(thread);
   }
@@ -224,6 +239,8 @@ void Tracer::on_exec(Thread& leader) {
   for (const auto& call : std::exchange(leader.interrupted, {})) call->lose();
   Process& process = *leader.process;
   process.launch = Process::Launch::kOver;
+  process.go_self_tests = {};
+  leader.restarter = {};
   process.command = proc::command_line(leader.id);
   if (shell_lines_.contains(process.command)) process.command.clear();
   if (probes_ != nullptr) probes_->on_exec(leader.actor());
@@ -254,8 +271,9 @@ void Tracer::lose_calls(Thread& thread) {
 }
 
 void Tracer::proceed(const Thread& thread, int signal) {
+  const bool stops_at_calls = thread.call || !thread.interrupted.empty() || thread.restarter.needs_exit();
   // This fails if the thread has just been killed, and then its death is the next that we hear of it.
-  ptrace(thread.call || !thread.interrupted.empty() ? PTRACE_SYSCALL : PTRACE_CONT, thread.id, nullptr, signal);
+  ptrace(stops_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, thread.id, nullptr, signal);
 }
 
 }  // namespace miscue

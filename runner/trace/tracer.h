@@ -9,7 +9,9 @@
 #include "runner/trace/call.h"
 #include "runner/trace/code/probes.h"
 #include "runner/trace/filter.h"
+#include "runner/trace/go_self_tests.h"
 #include "runner/trace/operation.h"
+#include "runner/trace/wait_restarter.h"
 
 namespace miscue {
 
@@ -37,7 +39,8 @@ class CallListener {
 ///
 /// A signal can interrupt a followed call. The kernel then either restarts it or makes it fail with EINTR, and which
 /// of the two depends on a flag that a tracer cannot see. So the thread stops at every call until it either enters
-/// the same call again, from the same place, or returns there from its handler. Either way it counts once.
+/// the same call again from the same place, perhaps as `restart_syscall`, or returns there from its handler. Either way
+/// it counts once.
 ///
 /// Nothing is ever detached: a filter cannot be removed, and a filtered call with no tracer fails.
 class Tracer {
@@ -62,6 +65,7 @@ class Tracer {
     pid_t pid = 0;
     std::string command;
     Descriptors descriptors;
+    GoSelfTests go_self_tests;
     bool has_alarm = false;
     /// Until its first `exec` it is our own child, and only the start of the user's program counts.
     enum class Launch { kOver, kShell, kProgram } launch = Launch::kOver;
@@ -73,6 +77,7 @@ class Tracer {
     std::shared_ptr<Process> process;
     std::shared_ptr<Call> call;
     std::vector<std::shared_ptr<Call>> interrupted;
+    WaitRestarter restarter;
 
     [[nodiscard]] Actor actor() const { return {process->pid, id, process->command}; }
   };
@@ -91,6 +96,8 @@ class Tracer {
   CallListener& listener_;
   Probes* probes_;
   Filter filter_;
+  /// What a process starts with if its parent is not traced.
+  Descriptors no_descriptors_;
   std::set<std::string> shell_lines_;
   std::unordered_map<pid_t, Thread> threads_;
 };

@@ -4,8 +4,11 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 
 #include "fixture/base/posix.h"
@@ -24,12 +27,20 @@ struct Vector {
   std::vector<iovec> pieces;
 };
 
+size_t count_messages(const Shape& shape, const RawCall& call) {
+  return shape.bytes == Bytes::kMessages ? std::min<uint32_t>(call.args[2], IOV_MAX) : 1;
+}
+
+msghdr header_of(const RawCall& call, size_t message) {
+  return read_value<msghdr>(call.thread, call.args[1] + message * sizeof(mmsghdr)).value_or(msghdr{});
+}
+
 /// The call's vector; of several messages, that of the one at `message`.
 Vector vector_of(const Shape& shape, const RawCall& call, size_t message = 0) {
   Vector vector{call.args[1]};
   size_t count = call.args[2];
   if (shape.bytes != Bytes::kVector) {
-    const msghdr header = read_value<msghdr>(call.thread, call.args[1] + message * sizeof(mmsghdr)).value_or(msghdr{});
+    const msghdr header = header_of(call, message);
     vector.address = reinterpret_cast<uint64_t>(header.msg_iov);
     count = header.msg_iovlen;
   }
@@ -49,7 +60,10 @@ std::string bytes_copied(const Shape& shape, const RawCall& call, size_t limit) 
   const auto offset = pointer != 0 ? read_value<int64_t>(call.thread, pointer)
                                    : parse_integer(proc::field(proc::read(call.thread, cat("fdinfo/", fd)), "pos"));
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  std::string bytes(std::min<size_t>(limit, call.args[shape.count]), '\0');
+  if (!file) proc::throw_if_exhausted("cannot read " + path);
+  // Programs ask to copy far more than there is. Files in /proc have a size of 0.
+  const size_t most = std::max<int64_t>(about.st_size - offset.value_or(0), kMiB);
+  std::string bytes(std::min<size_t>({limit, most, call.args[shape.count]}), '\0');
   bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), bytes.size(), offset.value_or(0)), 0));
   return bytes;
 }
@@ -61,8 +75,7 @@ std::string bytes_written(const Shape& shape, const RawCall& call, size_t limit)
   if (shape.bytes == Bytes::kBuffer)
     return read_bytes(call.thread, call.args[1], std::min<size_t>(call.args[2], limit));
   std::string bytes;
-  const size_t messages = shape.bytes == Bytes::kMessages ? std::min<uint32_t>(call.args[2], IOV_MAX) : 1;
-  for (size_t message = 0; message < messages; ++message) {
+  for (size_t message = 0; message < count_messages(shape, call); ++message) {
     for (const iovec& piece : vector_of(shape, call, message).pieces) {
       if (bytes.size() == limit) return bytes;
       bytes += read_bytes(call.thread, reinterpret_cast<uint64_t>(piece.iov_base),
@@ -70,6 +83,37 @@ std::string bytes_written(const Shape& shape, const RawCall& call, size_t limit)
     }
   }
   return bytes;
+}
+
+std::string all_bytes_written(const Shape& shape, const RawCall& call) {
+  // By default a pipe can be made to hold 1 MiB, and a TCP socket grows to 4 MiB. No call writes more than 2 GiB.
+  constexpr size_t kLargestPipe = kMiB;
+  constexpr size_t kLargestSocket = 8 * kMiB;
+  std::string bytes = bytes_written(shape, call, kLargestPipe);
+  if (bytes.size() < kLargestPipe) return bytes;
+  const auto fd = static_cast<int>(call.args[shape.fd]);
+  struct stat file {};
+  if (!proc::has_flag(call.thread, fd, O_NONBLOCK).value_or(false) ||
+      stat(proc::path(call.thread, cat("fd/", fd)).c_str(), &file) != 0 || S_ISREG(file.st_mode)) {
+    return bytes_written(shape, call, INT_MAX);
+  }
+  return S_ISSOCK(file.st_mode) ? bytes_written(shape, call, kLargestSocket) : bytes;
+}
+
+Strings destinations_of(const Shape& shape, const RawCall& call) {
+  Strings addresses;
+  const auto add = [&](uint64_t address, uint32_t size) {
+    if (address != 0)
+      addresses.push_back(read_bytes(call.thread, address, std::min<size_t>(size, sizeof(sockaddr_un))));
+  };
+  if (call.number == SYS_sendto) add(call.args[4], call.args[5]);
+  if (shape.family != Family::kWrite || (shape.bytes != Bytes::kMessage && shape.bytes != Bytes::kMessages))
+    return addresses;
+  for (size_t message = 0; message < count_messages(shape, call); ++message) {
+    const msghdr header = header_of(call, message);
+    add(reinterpret_cast<uint64_t>(header.msg_name), header.msg_namelen);
+  }
+  return addresses;
 }
 
 Shortening::Shortening(const Shape& shape, const RawCall& call, uint64_t most) : thread_(call.thread) {

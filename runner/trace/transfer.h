@@ -11,6 +11,13 @@ namespace miscue {
 /// At most `limit` of the bytes that the call is about to write.
 std::string bytes_written(const Shape& shape, const RawCall& call, size_t limit);
 
+/// All the bytes that the call could write. A descriptor that does not block takes no more than fits in its buffer, and
+/// the program offers the rest again.
+std::string all_bytes_written(const Shape& shape, const RawCall& call);
+
+/// The socket addresses to which a write sends, if it names any.
+Strings destinations_of(const Shape& shape, const RawCall& call);
+
 /// Makes a call ask for fewer bytes, and puts its arguments back afterwards, since a program may count on finding its
 /// registers and its vectors as it left them.
 class Shortening {

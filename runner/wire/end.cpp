@@ -12,6 +12,7 @@
 
 #include "fixture/base/sockets.h"
 #include "fixture/base/units.h"
+#include "runner/trace/proc.h"
 
 namespace miscue {
 namespace {
@@ -28,7 +29,12 @@ int connect_error(const Fd& socket, const std::string& host, uint16_t port) {
                        sockaddr_in6{.sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback});
 }
 
-Fd stream_socket(int domain) { return Fd(socket(domain, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)); }
+/// Empty on a machine without IPv6.
+Fd stream_socket(int domain) {
+  Fd made(socket(domain, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!made) proc::throw_if_exhausted("a link cannot connect to its server");
+  return made;
+}
 
 int tcp_state(int socket) {
   tcp_info info{};

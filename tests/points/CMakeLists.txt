@@ -14,6 +14,10 @@ add_library(program_places_checked OBJECT EXCLUDE_FROM_ALL programs/places.cpp)
 add_library(program_plugin MODULE programs/plugin.c)
 set_target_properties(program_plugin PROPERTIES OUTPUT_NAME plugin LIBRARY_OUTPUT_DIRECTORY ${MISCUE_PROGRAMS_DIR})
 
+add_executable(program_kernel programs/kernel.c)
+set_target_properties(program_kernel PROPERTIES OUTPUT_NAME kernel RUNTIME_OUTPUT_DIRECTORY ${MISCUE_PROGRAMS_DIR})
+target_link_options(program_kernel PRIVATE -static)
+
 # The clients, as their users would link them.
 add_executable(program_marks programs/marks.c)
 set_target_properties(program_marks PROPERTIES OUTPUT_NAME marks C_STANDARD 99 C_EXTENSIONS OFF)
@@ -25,4 +29,4 @@ target_link_libraries(program_fixture_user PRIVATE miscue::gtest GTest::gtest_ma
 set_target_properties(program_marks program_fixture_user PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MISCUE_PROGRAMS_DIR})
 
 miscue_add_tests(point_tests)
-add_dependencies(point_tests program_places program_plugin program_marks program_fixture_user)
+add_dependencies(point_tests program_places program_plugin program_kernel program_marks program_fixture_user)

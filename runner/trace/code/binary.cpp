@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "fixture/base/strings.h"
+#include "runner/trace/proc.h"
 #include "runner/trace/registers.h"
 
 namespace miscue {
@@ -32,6 +33,7 @@ std::string build_id_of(Elf* elf) {
 }  // namespace
 
 Binary::File::File(const std::string& path) : fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (!fd) proc::throw_if_exhausted("cannot read " + path);
   elf_version(EV_CURRENT);
   elf = {elf_begin(fd.get(), ELF_C_READ_MMAP, nullptr), elf_end};
   GElf_Ehdr header{};
@@ -82,6 +84,38 @@ void Binary::each_function(const std::function<void(const Symbol&)>& visit) cons
     }
     return;
   }
+}
+
+std::optional<std::pair<uint64_t, uint64_t>> Binary::exported_variable(std::string_view name) const {
+  Elf* elf = file_.elf.get();
+  GElf_Phdr first{};
+  for (int i = 0; first.p_type != PT_LOAD; ++i) {
+    if (gelf_getphdr(elf, i, &first) == nullptr) return std::nullopt;
+  }
+  Elf_Scn* section = section_of_type(elf, SHT_DYNSYM);
+  GElf_Shdr header{};
+  if (gelf_getshdr(section, &header) == nullptr) return std::nullopt;
+  Elf_Data* table = elf_getdata(section, nullptr);
+  GElf_Sym symbol{};
+  for (int i = 0; gelf_getsym(table, i, &symbol) != nullptr; ++i) {
+    const char* own_name = elf_strptr(elf, header.sh_link, symbol.st_name);
+    if (own_name == nullptr || own_name != name || symbol.st_shndx == SHN_UNDEF) continue;
+    const uint64_t begin = symbol.st_value - (first.p_vaddr - first.p_offset);
+    return std::pair(begin, begin + symbol.st_size);
+  }
+  return std::nullopt;
+}
+
+bool Binary::has_section(std::string_view name) const {
+  Elf* elf = file_.elf.get();
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0) return false;
+  GElf_Shdr header{};
+  for (Elf_Scn* section = nullptr; gelf_getshdr(section = elf_nextscn(elf, section), &header) != nullptr;) {
+    const char* own_name = elf_strptr(elf, names, header.sh_name);
+    if (own_name != nullptr && own_name == name) return true;
+  }
+  return false;
 }
 
 bool Binary::is_stripped() const { return section_of_type(file_.elf.get(), SHT_SYMTAB) == nullptr && !debug_file_.elf; }

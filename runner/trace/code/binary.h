@@ -34,6 +34,11 @@ class Binary {
   /// Each function that it defines, perhaps more than once.
   void each_function(const std::function<void(const Symbol&)>& visit) const;
 
+  /// Where a variable that it exports begins and ends, counted from the start of the file's first mapping.
+  [[nodiscard]] std::optional<std::pair<uint64_t, uint64_t>> exported_variable(std::string_view name) const;
+
+  [[nodiscard]] bool has_section(std::string_view name) const;
+
   /// Whether it names only the functions that it exports.
   [[nodiscard]] bool is_stripped() const;
 
