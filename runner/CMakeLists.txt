@@ -4,8 +4,10 @@ miscue_add_unit(miscue_keeper trace order/*.cpp verdict/*.cpp secrets/*.cpp trac
 miscue_add_unit(miscue_keeper keeper wire/*.cpp stage/*.cpp director/*.cpp points/*.cpp keeper/*.cpp)
 target_include_directories(miscue_keeper SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 target_compile_definitions(miscue_keeper PUBLIC MISCUE_VERSION="${PROJECT_VERSION}")
+pkg_check_modules(ZLIB REQUIRED zlib)
+target_include_directories(miscue_keeper SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
 target_link_libraries(miscue_keeper PUBLIC miscue_scenario
-  PRIVATE Boost::headers ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
+  PRIVATE Boost::headers ${ZLIB_LDFLAGS} ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
 
 # miscue carries the agents' interpreter inside itself. It is apart so that the fuzzer need not build that.
 set(interpreter ${PROJECT_BINARY_DIR}/fixture/miscue_interpreter)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fixture/base/json.h"
+#include "runner/wire/compression.h"
 
 namespace miscue {
 namespace {
@@ -41,6 +42,23 @@ bool asks_for_rpc_method(const Traffic& traffic) {
   return traffic.kind == Traffic::Kind::kMessage && !traffic.filter.methods.empty();
 }
 
+bool reads_text(const Traffic& traffic) { return !traffic.filter.text.empty() || asks_for_rpc_method(traffic); }
+
+bool has_mishap(const Point& point, Mishap::Kind kind) {
+  return point.inject && point.inject->mishap && point.inject->mishap->kind == kind;
+}
+
+/// Has each conversation make the changes that this point needs to see its traffic, or to harm it cleanly.
+void prepare_for(const Point& point, Conversation& opening) {
+  const Traffic& traffic = *point.traffic;
+  const bool is_message = traffic.kind == Traffic::Kind::kMessage;
+  opening.stays_http1 |= traffic.kind != Traffic::Kind::kConnection;
+  opening.shows_messages |= is_message;
+  opening.shows_answers |= is_message || (traffic.kind == Traffic::Kind::kResponse && reads_text(traffic));
+  opening.changes_messages |=
+      is_message && (has_mishap(point, Mishap::Kind::kDrop) || has_mishap(point, Mishap::Kind::kDuplicate));
+}
+
 }  // namespace
 
 class LinkPoints::Turn final : public Waits {
@@ -74,10 +92,7 @@ LinkPoints::LinkPoints(size_t link, const Stage& stage, Tally& tally, Director& 
     searches_.push_back({id, *traffic, traffic->filter});
     searches_.back().of_start.text.clear();
     if (asks_for_rpc_method(*traffic)) searches_.back().of_start.methods.clear();
-    Conversation& opening = route_.opening;
-    opening.shows_messages = opening.shows_messages || traffic->kind == Traffic::Kind::kMessage;
-    opening.shows_answers = opening.shows_answers || opening.shows_messages ||
-                            (traffic->kind == Traffic::Kind::kResponse && !traffic->filter.text.empty());
+    prepare_for(stage.scenario.points[id], route_.opening);
   }
 }
 
@@ -116,19 +131,34 @@ Junction::Need LinkPoints::need_of(const Unit& unit) {
   Need need = Need::kNothing;
   for (const Search& search : searches_) {
     if (!may_fit(search, unit)) continue;
-    const std::optional<Inject>& inject = stage_.scenario.points[search.point].inject;
-    const bool duplicates = inject && inject->mishap && inject->mishap->kind == Mishap::Kind::kDuplicate;
-    const bool reads_text = !search.traffic.filter.text.empty() || asks_for_rpc_method(search.traffic);
-    need = std::max(need, duplicates || reads_text ? Need::kWhole : Need::kStart);
+    const bool duplicates = has_mishap(stage_.scenario.points[search.point], Mishap::Kind::kDuplicate);
+    need = std::max(need, duplicates || reads_text(search.traffic) ? Need::kWhole : Need::kStart);
   }
   if (need == Need::kNothing) remember(unit);
   return need;
 }
 
 std::shared_ptr<Ticket> LinkPoints::offer(const Unit& unit) {
+  const auto is_read = [&](const Search& search) { return reads_text(search.traffic) && may_fit(search, unit); };
+  if (unit.compressions.empty() || std::ranges::none_of(searches_, is_read)) return match(unit, true);
+  Unit plain = unit;
+  std::optional<std::string> text = decompress(std::move(plain.envelope.text), unit.compressions, kLargestGathered);
+  if (!text) {
+    warn("compression",
+         cat("a body that is compressed with ", join(unit.compressions, " and "),
+             " could not be read, so no point matched its text; a link reads only sound gzip and deflate"));
+  } else if (text->size() == kLargestGathered) {
+    warn("size", cat("a body of ", kLargestGathered / kMiB, "MiB or more was matched by its start"));
+  }
+  const bool has_text = text.has_value();
+  plain.envelope.text = std::move(text).value_or("");
+  return match(plain, has_text);
+}
+
+std::shared_ptr<Ticket> LinkPoints::match(const Unit& unit, bool has_text) {
   std::vector<PointId> fitting;
   for (const Search& search : searches_) {
-    if (!may_fit(search, unit)) continue;
+    if (!may_fit(search, unit) || (!has_text && reads_text(search.traffic))) continue;
     const std::string method = asks_for_rpc_method(search.traffic) ? unit.envelope.rpc_method() : "";
     if (search.traffic.filter.fits(unit.envelope, method, stage_.workspace.lookup())) fitting.push_back(search.point);
   }

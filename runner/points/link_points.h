@@ -37,6 +37,7 @@ class LinkPoints final : public Junction {
   };
 
   [[nodiscard]] bool may_fit(const Search& search, const Unit& unit) const;
+  std::shared_ptr<Ticket> match(const Unit& unit, bool has_text);
   [[nodiscard]] Sighting sighting_of(const Unit& unit) const;
   void remember(const Unit& unit);
 

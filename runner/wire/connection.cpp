@@ -72,6 +72,8 @@ bool Connection::turn(Waits& waits) {
                                          "\", which is neither HTTP/1 nor WebSocket; such a connection passes "
                                          "unchanged, and no point sees what it carries"));
   }
+  if (auto blind_spot = std::exchange(conversation_.blind_spot, std::nullopt))
+    route_.junction.warn("blind spot", *std::move(blind_spot));
   if (ending == Flow::Ending::kNone && up_.is_over() && down_.is_over()) ending = Flow::Ending::kClose;
   if (ending != Flow::Ending::kNone) end(ending);
   return !has_ended_;

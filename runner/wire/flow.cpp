@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace miscue {
@@ -11,6 +13,10 @@ using namespace std::chrono_literals;
 
 /// No HTTP program pauses this long inside a first line, and a program of another kind may be waiting for its answer.
 constexpr Duration kLongestDoubt = 500ms;
+
+size_t offset_of_content(const Piece& piece) {
+  return piece.content.empty() ? 0 : piece.content.data() - piece.bytes.data();
+}
 
 }  // namespace
 
@@ -75,7 +81,7 @@ bool Flow::take_input(Waits& waits) {
 
   if (has_read_all_) {
     // A unit that its sender broke off is passed on as far as it came.
-    if (state_ == State::kGathering) pass(parcel_.head, parcel_.rest);
+    if (state_ == State::kGathering) pass(parcel_);
     if (const auto ticket = std::exchange(ticket_, nullptr)) ticket->on_lost();
     state_ = State::kFree;
     if (!out_.empty()) return true;
@@ -132,20 +138,26 @@ void Flow::take(const Piece& piece) {
   }
   if (state_ == State::kGathering) {
     gather(piece);
-    if (need == Junction::Need::kStart || piece.ends_unit || parcel_.rest.size() > kLargestGathered) offer();
+    if (need == Junction::Need::kStart || piece.ends_unit || parcel_.bytes.size() > kLargestGathered) offer();
     return;
   }
-  piece.is_head ? pass(piece.bytes, {}) : pass({}, piece.bytes);
+  pass(piece.bytes, std::array{Stretch{offset_of_content(piece), piece.content.size()}});
+  if (piece.closes && !is_dropped && ending_ == Ending::kNone) {
+    ending_ = Ending::kClose;
+    state_ = State::kEnding;
+  }
   if (piece.ends_body) damage_.reset();
   if (piece.ends_unit && state_ == State::kPassing) state_ = State::kUnread;
 }
 
 void Flow::gather(const Piece& piece) {
-  (piece.is_head ? parcel_.head : parcel_.rest) += piece.bytes;
+  if (!piece.content.empty())
+    parcel_.content.push_back({parcel_.bytes.size() + offset_of_content(piece), piece.content.size()});
+  parcel_.bytes += piece.bytes;
   parcel_.unit.envelope.text += framer_.text_of(piece);
   parcel_.ends_unit = piece.ends_unit;
   parcel_.ends_body = piece.ends_body;
-  if (parcel_.rest.size() > kLargestGathered) {
+  if (parcel_.bytes.size() > kLargestGathered) {
     route_.junction.warn("size", cat("a body or message of more than ", kLargestGathered / kMiB,
                                      "MiB was matched by its start, and could not be duplicated"));
   }
@@ -159,7 +171,7 @@ void Flow::offer() {
     return;
   }
   const Parcel parcel = std::exchange(parcel_, {});
-  pass(parcel.head, parcel.rest);
+  pass(parcel);
   if (parcel.ends_body) damage_.reset();
 }
 
@@ -173,37 +185,45 @@ bool Flow::let_go() {
     state_ = State::kOver;
     return false;
   }
-  const std::optional<Damage> outer = damage_;
-  if (is(kDrop) || is(kCut)) damage_ = Damage{is(kDrop), ticket_->mishap->bytes, ticket_->on_mishap};
+  if (is(kDrop) || is(kCut))
+    (parcel.unit.event ? event_damage_ : damage_) = Damage{is(kDrop), ticket_->mishap->bytes, ticket_->on_mishap};
   state_ = parcel.ends_unit ? State::kUnread : State::kPassing;
-  pass(parcel.head, parcel.rest);
+  pass(parcel);
   if (is(kDuplicate) && parcel.ends_unit && parcel.unit.kind == Traffic::Kind::kRequest) {
-    repeat_ = std::make_shared<Repeat>(route_.address, parcel.head + parcel.rest, parcel.unit.envelope);
+    repeat_ = std::make_shared<Repeat>(route_.address, parcel.bytes, parcel.unit.envelope);
   } else if (is(kDuplicate) && parcel.ends_unit) {
-    pass({}, parcel.rest);
+    pass(parcel);
     ticket_->on_mishap();
   }
-  // What is done to one event ends with it, and what is done to its stream goes on.
-  if (parcel.unit.event && (is(kDrop) || is(kCut))) damage_ = outer;
+  event_damage_.reset();
   if (parcel.ends_body) damage_.reset();
   return true;
 }
 
-void Flow::pass(std::string_view head, std::string_view rest) {
-  if ((damage_ && damage_->drops) || ending_ != Ending::kNone) return;
-  const size_t before = out_.size();
-  out_.append(head).append(rest);
-  for (const auto& [damage, start] : {std::pair(&damage_, before + head.size()), std::pair(&allowance_, before)}) {
-    if (!*damage) continue;
-    uint64_t& left = (*damage)->bytes_left;
-    if (out_.size() - start > left) {
-      out_.resize(start + left);
-      (*damage)->on_cut();
+void Flow::pass(const Parcel& parcel) { pass(parcel.bytes, parcel.content); }
+
+void Flow::pass(std::string_view bytes, std::span<const Stretch> content) {
+  if ((damage_ && damage_->drops) || (event_damage_ && event_damage_->drops) || ending_ != Ending::kNone) return;
+  size_t size = bytes.size();
+  if (event_damage_) size = charge(*event_damage_, content, size);
+  if (damage_) size = charge(*damage_, content, size);
+  if (allowance_) size = charge(*allowance_, std::array{Stretch{0, size}}, size);
+  out_.append(bytes.substr(0, size));
+}
+
+// Counts the content among the first `size` bytes against a cut, and returns how many of those bytes may pass.
+size_t Flow::charge(Damage& cut, std::span<const Stretch> content, size_t size) {
+  for (const Stretch& stretch : content) {
+    const size_t count = std::min(stretch.size, size - std::min(stretch.offset, size));
+    if (count > cut.bytes_left) {
+      cut.on_cut();
       ending_ = Ending::kClose;
       state_ = ticket_ ? State::kUnread : State::kEnding;
+      return stretch.offset + cut.bytes_left;
     }
-    left -= out_.size() - start;
+    cut.bytes_left -= count;
   }
+  return size;
 }
 
 bool Flow::await_reading(Waits& waits) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <list>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "runner/wire/repeat.h"
 
@@ -47,6 +49,14 @@ class Flow {
  private:
   enum class State { kFree, kGathering, kHeld, kPassing, kUnread, kRepeating, kLeaving, kEnding, kOver };
 
+  /// Where some content lies among the bytes that are passed on.
+  struct Stretch {
+    size_t offset = 0;
+    size_t size = 0;
+  };
+  struct Parcel;
+  struct Damage;
+
   /// Each returns whether there may be more to do at once.
   bool step(Waits& waits);
   bool take_input(Waits& waits);
@@ -60,7 +70,9 @@ class Flow {
   void take(const Piece& piece);
   void gather(const Piece& piece);
   void offer();
-  void pass(std::string_view head, std::string_view rest);
+  void pass(const Parcel& parcel);
+  void pass(std::string_view bytes, std::span<const Stretch> content);
+  size_t charge(Damage& cut, std::span<const Stretch> content, size_t size);
   void finish();
 
   End& from_;
@@ -82,8 +94,8 @@ class Flow {
   /// The unit that is being gathered or held, and as much of it as has come.
   struct Parcel {
     Unit unit;
-    std::string head;
-    std::string rest;
+    std::string bytes;
+    std::vector<Stretch> content;
     bool ends_unit = false;
     bool ends_body = false;
   } parcel_;
@@ -96,7 +108,8 @@ class Flow {
     uint64_t bytes_left = 0;
     std::function<void()> on_cut;
   };
-  /// One that lasts to the end of a body, and one for the whole connection.
+  /// One for a single event, one that lasts to the end of a body or a message, and one for the whole connection.
+  std::optional<Damage> event_damage_;
   std::optional<Damage> damage_;
   std::optional<Damage> allowance_;
 };

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <utility>
 
+#include "runner/wire/compression.h"
+
 namespace miscue {
 namespace {
 
@@ -41,6 +43,15 @@ std::optional<std::string> read_event(std::string_view lines, std::string& data)
   return parts.empty() ? std::nullopt : std::optional(type);
 }
 
+/// A request without its offer to go on in HTTP/2 (RFC 7540, section 3.2), which a server is free to decline anyway.
+std::string without_h2c(std::string_view bytes, const Head& head) {
+  std::string rest(bytes);
+  for (const char* header : {"Upgrade", "HTTP2-Settings", "Connection"}) rest = Head::without(rest, header);
+  Strings options = head.items("Connection");
+  std::erase_if(options, [](const std::string& option) { return option == "upgrade" || option == "http2-settings"; });
+  return options.empty() ? rest : Head::with(rest, "Connection", join(options, ", "));
+}
+
 }  // namespace
 
 std::optional<Piece> Framer::next(std::string_view& input) {
@@ -52,6 +63,7 @@ std::optional<Piece> Framer::next(std::string_view& input) {
     // The events get chunks of their own, so of the sender's only the last is kept.
     const bool is_kept = piece->payload.empty() && (piece->ends_body || state_ == State::kTrailer);
     if (is_kept) made_ += piece->bytes;
+    if (piece->ends_body && new_framing_ == NewFraming::kChunks) made_ = as_chunk({});
     if (piece->ends_body) events_end_ = std::exchange(made_, {});
   }
   return step(input);
@@ -115,7 +127,7 @@ std::optional<Piece> Framer::read_head(std::string_view& input) {
   const std::optional<Head> head = Head::parse(input.substr(0, *length), from_);
   if (!head || conversation_.requests.size() == kMostUnanswered) return refuse(input);
 
-  Piece piece{.bytes = input.substr(0, *length), .begins = &unit_, .is_head = true};
+  Piece piece{.bytes = input.substr(0, *length), .begins = &unit_};
   if (!(from_ == Side::kClient ? find_body(*head, 0) : begin_response(*head, piece))) return refuse(input);
   if (from_ == Side::kClient) begin_request(*head, piece);
   input.remove_prefix(*length);
@@ -127,11 +139,17 @@ std::optional<Piece> Framer::read_head(std::string_view& input) {
 void Framer::begin_request(const Head& head, Piece& piece) {
   unit_ = {Traffic::Kind::kRequest, from_, head.envelope};
   unit_.awaits_leave = head.says("Expect", "100-continue");
+  unit_.compressions = compressions_of(head);
   conversation_.requests.push_back(head.envelope);
-  if (head.envelope.header("Upgrade") || head.envelope.http_method == "CONNECT")
+  conversation_.has_old_client = head.is_old;
+  if (conversation_.stays_http1 && head.items("Upgrade") == Strings{"h2c"}) {
+    piece.bytes = made_ = without_h2c(piece.bytes, head);
+  } else if (head.envelope.header("Upgrade") || head.envelope.http_method == "CONNECT") {
     conversation_.protocol = Protocol::kSwitching;
+  }
   if (conversation_.shows_messages) piece.bytes = made_ = Head::without(piece.bytes, "Sec-WebSocket-Extensions");
-  if (conversation_.shows_answers) piece.bytes = made_ = Head::without(piece.bytes, "Accept-Encoding");
+  if (conversation_.shows_answers && offers_compression(head))
+    piece.bytes = made_ = Head::without(piece.bytes, "Accept-Encoding");
 }
 
 // RFC 9112, section 6.3.
@@ -148,18 +166,46 @@ bool Framer::begin_response(const Head& head, Piece& piece) {
   unit_ = {Traffic::Kind::kResponse, from_, requests.empty() ? Envelope() : requests.front(), head.status};
   const std::string& method = unit_.envelope.http_method;
   if (head.status == kSwitching || (method == "CONNECT" && head.status < 300)) {
-    conversation_.protocol = head.says("Upgrade", "websocket") ? Protocol::kWebSocket : Protocol::kBytes;
+    switch_protocol(head);
     return true;
   }
   if (!requests.empty()) requests.pop_front();
   if (requests.empty() && conversation_.protocol == Protocol::kSwitching) conversation_.protocol = Protocol::kHttp;
   if (method == "HEAD" || head.status == 204 || head.status == 304) return true;
   if (!find_body(head, kUntilClosed)) return false;
+  unit_.compressions = compressions_of(head);
   piece.ends_unit = head.says("Content-Type", "text/event-stream");
-  splits_events_ = piece.ends_unit && state_ != State::kBetween && conversation_.shows_messages &&
-                   !head.envelope.header("Content-Encoding");
-  made_.clear();
+  if (piece.ends_unit && state_ != State::kBetween && conversation_.shows_messages) begin_events(head, piece);
   return true;
+}
+
+void Framer::switch_protocol(const Head& head) {
+  conversation_.protocol = head.says("Upgrade", "websocket") ? Protocol::kWebSocket : Protocol::kBytes;
+  if (conversation_.protocol == Protocol::kWebSocket) return;
+  const std::optional<std::string> protocol = head.envelope.header("Upgrade");
+  conversation_.blind_spot = cat("a connection turned into ", protocol ? quote(shorten(*protocol, 40)) : "a tunnel",
+                                 "; from there it passes unchanged, and no point sees what it carries");
+}
+
+void Framer::begin_events(const Head& head, Piece& piece) {
+  if (!unit_.compressions.empty()) {
+    conversation_.blind_spot = cat("the server compressed a stream of events with ", unit_.compressions.back(),
+                                   " unasked; it passes unchanged, and no point sees its events");
+    return;
+  }
+  splits_events_ = true;
+  made_.clear();
+  new_framing_ = NewFraming::kNone;
+  if (!conversation_.changes_messages || is_chunked_ || left_ == kUntilClosed) return;
+  const std::string rest = Head::without(piece.bytes, "Content-Length");
+  if (head.is_old || conversation_.has_old_client) {
+    new_framing_ = NewFraming::kClose;
+    events_head_ = Head::with(Head::without(Head::without(rest, "Connection"), "Keep-Alive"), "Connection", "close");
+  } else {
+    new_framing_ = NewFraming::kChunks;
+    events_head_ = Head::with(rest, "Transfer-Encoding", "chunked");
+  }
+  piece.bytes = events_head_;
 }
 
 bool Framer::find_body(const Head& head, uint64_t otherwise) {
@@ -174,6 +220,7 @@ bool Framer::find_body(const Head& head, uint64_t otherwise) {
 Piece Framer::read_payload(std::string_view& input) {
   const std::string_view bytes = take_front(input, std::min<uint64_t>(left_, input.size()));
   Piece piece{.bytes = bytes, .payload = state_ == State::kPayload && is_control_frame_ ? "" : bytes};
+  piece.content = piece.payload;
   unmasked_ += bytes.size();
   if (left_ != kUntilClosed) left_ -= bytes.size();
   if (left_ > 0) return piece;
@@ -223,6 +270,7 @@ std::optional<Piece> Framer::read_frame_header(std::string_view& input) {
     unit_.kind = Traffic::Kind::kMessage;
     unit_.from = from_;
     unit_.awaits_leave = false;
+    unit_.compressions.clear();
     piece.begins = &unit_;
   }
   if (left_ > 0) state_ = State::kPayload;
@@ -251,16 +299,19 @@ std::optional<Piece> Framer::next_event() {
   if (waiting.empty()) {
     splits_events_ = false;
     made_ = *std::exchange(events_end_, std::nullopt);
-    return Piece{.bytes = made_, .ends_body = true};
+    return Piece{.bytes = made_, .ends_body = true, .closes = new_framing_ == NewFraming::kClose};
   }
   const std::string_view lines = waiting.substr(0, is_whole ? events_scanned_ + *end : waiting.size());
   events_taken_ += lines.size();
   events_scanned_ = 0;
-  event_bytes_ = is_chunked_ ? as_chunk(lines) : lines;
+  const bool is_chunk = is_chunked_ || new_framing_ == NewFraming::kChunks;
+  event_bytes_ = is_chunk ? as_chunk(lines) : lines;
+  const std::string_view content =
+      std::string_view(event_bytes_).substr(is_chunk ? event_bytes_.find('\n') + 1 : 0, lines.size());
   unit_.event = is_whole ? read_event(lines, event_data_) : std::nullopt;
   unit_.kind = Traffic::Kind::kMessage;
-  if (!unit_.event) return Piece{event_bytes_};
-  return Piece{.bytes = event_bytes_, .payload = event_data_, .begins = &unit_, .ends_unit = true};
+  if (!unit_.event) return Piece{.bytes = event_bytes_, .content = content};
+  return Piece{.bytes = event_bytes_, .payload = event_data_, .content = content, .begins = &unit_, .ends_unit = true};
 }
 
 }  // namespace miscue

@@ -21,6 +21,8 @@ struct Unit {
   std::optional<std::string> event;
   /// Its sender waits for "100 Continue" before it sends the body.
   bool awaits_leave = false;
+  /// What its text has to be freed of before it can be matched.
+  Strings compressions;
 };
 
 /// A run of bytes that belongs to one unit, or to none.
@@ -29,11 +31,14 @@ struct Piece {
   std::string_view bytes;
   /// What they add to the unit's text. WebSocket clients mask it: see `Framer::text_of`.
   std::string_view payload;
+  /// The part of `bytes` that is the body or the message itself, without the framing of chunks and frames.
+  std::string_view content;
   const Unit* begins = nullptr;
-  bool is_head = false;
   bool ends_unit = false;
   /// Mostly the same. But a stream of events, as a unit, ends with its head, and each event is a unit inside its body.
   bool ends_body = false;
+  /// The receiver can tell that the body has ended only if the connection is closed after this.
+  bool closes = false;
 };
 
 /// What the two directions of a connection know of each other.
@@ -47,10 +52,18 @@ struct Conversation {
   bool shows_messages = false;
   /// Points look at the text of responses or events, so those are not compressed.
   bool shows_answers = false;
+  /// Points drop or repeat messages, so a stream of events cannot promise its length.
+  bool changes_messages = false;
+  /// Points look at more than connections, so the connection is kept from turning into HTTP/2.
+  bool stays_http1 = false;
+  /// The client speaks HTTP/1.0.
+  bool has_old_client = false;
   /// The link has said "100 Continue" in the server's name.
   bool gave_leave = false;
   /// The first bytes that were not the protocol, and who sent them.
   std::optional<std::pair<Side, std::string>> foreign;
+  /// Why else points cannot see what is being sent, to be taken and told to the user.
+  std::optional<std::string> blind_spot;
 };
 
 /// Cuts what one side sends into units: HTTP/1 messages, server-sent events and WebSocket messages. It does no I/O,
@@ -86,6 +99,8 @@ class Framer {
   std::optional<Piece> read_head(std::string_view& input);
   void begin_request(const Head& head, Piece& piece);
   bool begin_response(const Head& head, Piece& piece);
+  void switch_protocol(const Head& head);
+  void begin_events(const Head& head, Piece& piece);
   bool find_body(const Head& head, uint64_t otherwise);
   Piece read_payload(std::string_view& input);
   std::optional<Piece> read_chunk_line(std::string_view& input);
@@ -105,6 +120,9 @@ class Framer {
 
   /// The body is a stream of events that is being taken apart.
   bool splits_events_ = false;
+  /// How the end of that body is shown, if its Content-Length has been taken out.
+  enum class NewFraming : uint8_t { kNone, kChunks, kClose } new_framing_ = NewFraming::kNone;
+  std::string events_head_;
   std::string events_;
   size_t events_taken_ = 0;
   size_t events_scanned_ = 0;

@@ -24,6 +24,14 @@ std::string_view without_blanks(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t\r") + 1);
 }
 
+/// RFC 9112, section 3.2.2: a client that takes us for its proxy sends a whole URL.
+std::string_view without_host(std::string_view path) {
+  const size_t scheme = path.find("://");
+  if (scheme == std::string::npos || scheme > path.find('/')) return path;
+  const size_t start = path.find('/', scheme + 3);
+  return start == std::string::npos ? "/" : path.substr(start);
+}
+
 }  // namespace
 
 bool Head::may_begin(std::string_view bytes, Side from) {
@@ -50,13 +58,13 @@ std::optional<Head> Head::parse(std::string_view bytes, Side from) {
   if (!may_begin(bytes, from)) return std::nullopt;
   const std::vector<std::string_view> lines = split(bytes, '\n');
   const std::vector<std::string_view> words = split(without_blanks(lines.front()), ' ');
-  Head head;
+  Head head{.is_old = (from == Side::kServer ? words.front() : words.back()) == "HTTP/1.0"};
   if (from == Side::kServer) {
     head.status = static_cast<int>(parse_integer(words[1]).value_or(0));
   } else {
     const size_t query = std::min(words[1].find('?'), words[1].size());
     head.envelope.http_method = words[0];
-    head.envelope.path = words[1].substr(0, query);
+    head.envelope.path = without_host(words[1].substr(0, query));
     head.envelope.query = words[1].substr(std::min(query + 1, words[1].size()));
   }
   for (size_t i = 1; i < lines.size() && lines[i] != "\r"; ++i) {
@@ -75,6 +83,24 @@ std::string Head::without(std::string_view bytes, std::string_view header) {
       kept += bytes.substr(0, end);
   }
   return kept;
+}
+
+std::string Head::with(std::string_view bytes, std::string_view header, std::string_view value) {
+  const size_t empty_line = bytes.size() - (bytes.ends_with("\r\n") ? 2 : 1);
+  return cat(bytes.substr(0, empty_line), header, ": ", value, "\r\n", bytes.substr(empty_line));
+}
+
+Strings Head::items(std::string_view header) const {
+  Strings items;
+  for (const auto& [name, value] : envelope.headers) {
+    if (name.size() != header.size() || strncasecmp(name.data(), header.data(), name.size()) != 0) continue;
+    for (const std::string_view part : split(value, ',')) {
+      std::string item(without_blanks(part));
+      std::ranges::transform(item, item.begin(), [](unsigned char letter) { return std::tolower(letter); });
+      if (!item.empty()) items.push_back(std::move(item));
+    }
+  }
+  return items;
 }
 
 bool Head::says(std::string_view header, std::string_view word) const {

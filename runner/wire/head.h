@@ -25,12 +25,20 @@ struct Head {
   /// Without the lines of that header.
   static std::string without(std::string_view bytes, std::string_view header);
 
+  /// With one more line, at the end.
+  static std::string with(std::string_view bytes, std::string_view header, std::string_view value);
+
+  /// The items of a header that is a list, from all of its lines, in lower case.
+  [[nodiscard]] Strings items(std::string_view header) const;
+
   /// Whether the header's value has this in it, in any case.
   [[nodiscard]] bool says(std::string_view header, std::string_view word) const;
 
   /// A response has only headers here.
   Envelope envelope;
   int status = 0;
+  /// HTTP/1.0, which has no chunks.
+  bool is_old = false;
 };
 
 }  // namespace miscue

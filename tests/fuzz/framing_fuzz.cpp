@@ -1,5 +1,6 @@
 #include <array>
 
+#include "runner/wire/compression.h"
 #include "runner/wire/framer.h"
 #include "tests/fuzz/targets.h"
 
@@ -10,7 +11,8 @@ void framing(std::string_view bytes) {
   if (bytes.empty()) return;
   const size_t read_size = 1 + static_cast<uint8_t>(bytes[0]) / 2;
   const bool rewrites = bytes[0] % 2 != 0;
-  Conversation conversation{.shows_messages = rewrites, .shows_answers = rewrites};
+  Conversation conversation{
+      .shows_messages = rewrites, .shows_answers = rewrites, .changes_messages = rewrites, .stays_http1 = rewrites};
   struct Direction {
     Framer framer;
     std::string sent, waiting, passed;
@@ -20,6 +22,10 @@ void framing(std::string_view bytes) {
       while (const std::optional<Piece> piece = is_last ? framer.last(input) : framer.next(input)) {
         passed += piece->bytes;
         require(framer.text_of(*piece).size() == piece->payload.size(), "a text is as long as its payload");
+        require(piece->content.empty() ||
+                    (piece->content.begin() >= piece->bytes.begin() && piece->content.end() <= piece->bytes.end()),
+                "the content lies among the bytes");
+        if (piece->begins != nullptr) (void)decompress(std::string(input), piece->begins->compressions, kMiB);
       }
       waiting = std::string(input);
     }

@@ -1,25 +1,8 @@
 // Links, by TCP and by Unix socket. programs/wire.py plays both the client and the server.
-#include "fixture/base/strings.h"
-#include "tests/support/sandbox.h"
+#include "tests/points/wire.h"
 
 namespace miscue::test {
 namespace {
-
-class Wire : public Sandbox, public ::testing::WithParamInterface<std::string> {
- protected:
-  [[nodiscard]] Outcome play(const std::string& yaml, const std::string& steps, const std::string& flags = "") const {
-    write("steps.py", "from wire import *\nimport miscue\n" + steps);
-    return run(cat(R"(run: [python3, -B, steps.py]
-env: {PYTHONPATH: "${SOURCE}/tests/points/programs:${SOURCE}/fixture/clients/python"}
-timeout: 40s
-patience: 20s
-links: {api: )",
-                   is_tcp() ? "{}" : R"({to: "${MISCUE_TMP}/server.sock"})", "}\n", yaml),
-               flags);
-  }
-
-  [[nodiscard]] static bool is_tcp() { return GetParam() == "tcp"; }
-};
 
 INSTANTIATE_TEST_SUITE_P(Sockets, Wire, ::testing::Values("tcp", "unix"), [](const auto& kind) { return kind.param; });
 
@@ -171,12 +154,12 @@ TEST_P(Wire, ACutLetsThatMuchOfTheBodyThroughOrHasNotFired) {
 }
 
 TEST_P(Wire, ACutReachesIntoAStreamOfEvents) {
-  EXPECT_TRUE(ended(play("points: {it: {link: api, on: response, inject: {cut: 20}}}", R"(
+  EXPECT_TRUE(ended(play("points: {it: {link: api, on: response, inject: {cut: 11}}}", R"(
 c, s = pair()
 passes(c, s, post("/"))
 passes(s, c, STREAM + (event := chunk(b"data: 1\n\n")))
 s.sendall(event)
-assert rest(c) == event[:20 - len(event)]
+assert rest(c) == b"9\r\nda"
 )"),
                     0, {"(forced)"}));
 }
