@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "runner/stage/workspace.h"
+#include "runner/trace/observation.h"
 #include "runner/trace/tracer.h"
 
 namespace miscue {
