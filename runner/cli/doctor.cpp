@@ -25,9 +25,11 @@ constexpr std::array kAbilities = {
     Ability{"seeing at once that a run is blocked", false,
             "{run: '(echo one); echo two', points: {one: {call: write, data: one}, two: {call: write, data: two}},"
             " order: [two, one], patience: 1m, timeout: 3s}"},
-    Ability{"function and line points", false, "{run: [sh, -c, 'echo'], points: {allocates: {function: malloc}}}"},
+    Ability{"function and line points", false,
+            "{run: [sh, -c, 'echo'], points: {allocates: {function: malloc}}, order: [allocates]}"},
     Ability{"servers and links, on loopback", false,
-            "{run: 'true', servers: {model: [respond: {status: 200}]}, expect: {port: '${MODEL_PORT}'}}"},
+            "{run: 'true', servers: {model: {optional: true, do: [respond: {status: 200}]}}, expect: {port: "
+            "'${MODEL_PORT}'}}"},
     Ability{"isolate: network", false, "{run: 'true', isolate: network}"},
     Ability{"gate with revisions, which needs git", false, "run: [git, --version]"},
 };

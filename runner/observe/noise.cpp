@@ -30,12 +30,6 @@ bool is_search(const Sighting& seen, const std::string& path, const RunRecord& r
 
 }  // namespace
 
-bool is_interpreter(std::string_view program) {
-  const std::string_view name = base_name(program);
-  const std::string without_version(name.substr(0, name.find_first_of("0123456789")));
-  return contains(" sh bash dash zsh python node nodejs perl ruby ", " " + without_version + " ");
-}
-
 bool is_noise(const Sighting& seen, const RunRecord& record) {
   if (seen.paths.empty()) return is_pathless_noise(seen);
   if (seen.call == "exec") return false;

@@ -1,7 +1,6 @@
 #include "runner/session/outsiders.h"
 
 #include <poll.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "fixture/base/posix.h"
 #include "fixture/base/units.h"
 #include "runner/trace/proc.h"
+#include "runner/trace/process_handle.h"
 
 namespace miscue {
 namespace {
@@ -40,14 +40,15 @@ class Outsiders {
     for (pid_t pid = getpid(); pid > 0; pid = proc::parent(pid)) ours_.insert(pid);
   }
 
-  /// Each is held by a descriptor, and was still an outsider after that was opened.
-  [[nodiscard]] std::map<pid_t, Fd> find() const {
-    std::map<pid_t, Fd> found;
+  /// Each was still an outsider after its handle was made.
+  [[nodiscard]] std::map<pid_t, ProcessHandle> find() const {
+    std::map<pid_t, ProcessHandle> found;
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
       const auto pid = static_cast<pid_t>(parse_integer(entry.path().filename().string()).value_or(0));
       if (!has(pid)) continue;
-      if (Fd handle = open_process(pid); handle && has(pid) && proc::is_alive(pid)) found[pid] = std::move(handle);
+      std::optional<ProcessHandle> handle = ProcessHandle::of(pid);
+      if (handle && has(pid) && proc::is_alive(pid)) found.emplace(pid, *std::move(handle));
     }
     return found;
   }
@@ -75,20 +76,17 @@ void end_outsiders(const std::string& state_folder) {
   using namespace std::chrono_literals;
   const Outsiders outsiders(state_folder);
   const Clock::time_point deadline = Clock::now() + 10s;
-  const auto signal = [](const Fd& process, int number) {
-    syscall(SYS_pidfd_send_signal, process.get(), number, nullptr, 0);
-  };
   // All are stopped before any is killed: a child that is known only by its parent would get away as an orphan.
-  std::map<pid_t, Fd> stopped;
+  std::map<pid_t, ProcessHandle> stopped;
   for (bool found_more = true; found_more && Clock::now() < deadline;) {
     found_more = false;
     for (auto& [pid, process] : outsiders.find()) {
-      signal(process, SIGSTOP);
+      (void)process.signal(SIGSTOP);
       found_more = stopped.insert_or_assign(pid, std::move(process)).second || found_more;
     }
   }
-  for (const auto& [pid, process] : stopped) signal(process, SIGKILL);
-  for (const auto& [pid, process] : stopped) await_ready(process.get(), POLLIN, deadline);
+  for (const auto& [pid, process] : stopped) (void)process.signal(SIGKILL);
+  for (; !stopped.empty(); stopped.erase(stopped.begin())) await_ready(stopped.begin()->second.fd(), POLLIN, deadline);
 }
 
 }  // namespace miscue

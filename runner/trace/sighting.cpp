@@ -8,6 +8,12 @@ bool is_wake_up(int fd, std::string_view data) {
   return fd > 2 && (data.size() <= 1 || (data.size() <= 16 && contains(data, {"\0", 1})));
 }
 
+bool is_interpreter(std::string_view program) {
+  const std::string_view name = base_name(program);
+  const std::string without_version(name.substr(0, name.find_first_of("0123456789")));
+  return contains(" sh bash dash zsh python node nodejs perl ruby ", " " + without_version + " ");
+}
+
 bool is_system_path(std::string_view path) {
   constexpr std::array kStarts = {"/usr/",          "/lib",        "/bin/",       "/sbin/",
                                   "/etc/",          "/sys/",       "/selinux",    "/nix/store/",

@@ -35,6 +35,9 @@ struct Sighting {
 /// Whether a write of these bytes looks like an event loop waking itself through a pipe or a counter.
 bool is_wake_up(int fd, std::string_view data);
 
+/// Whether this program is one that runs the script which it is given.
+bool is_interpreter(std::string_view program);
+
 /// Whether the path belongs to the system or to a language's runtime, which every program reads as it starts.
 bool is_system_path(std::string_view path);
 

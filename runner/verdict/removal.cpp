@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "runner/observe/noise.h"
-
 namespace miscue {
 namespace {
 
