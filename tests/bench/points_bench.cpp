@@ -8,7 +8,7 @@ namespace {
 
 /// The point must match the command's last call, and no other.
 Contender traced(const std::string& command, const std::string& point) {
-  Scratch::write("run.yaml", cat("run: ", command, "\npoints: {p: ", point, "}\n"));
+  Scratch::write("run.yaml", cat("run: ", command, "\npoints: {p: ", point, "}\norder: [p]\n"));
   return program({MISCUE_PROGRAM, "run", "run.yaml"});
 }
 

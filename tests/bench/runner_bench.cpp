@@ -73,12 +73,12 @@ std::string orders_paths(int count) {
 }
 
 std::string traces_calls(int count) {
-  return cat("run: [", quote(MISCUE_LOOP), ", stat, ", count, "]\npoints: {p: {call: stat, path: last}}\nexpect:\n");
+  return cat("run: [", quote(MISCUE_LOOP), ", stat, ", count, "]\npoints: {p: {call: stat, path: last}}\norder: [p]\nexpect:\n");
 }
 
 std::string traces_processes(int count) {
   return cat("run: for i in $(seq ", count, "); do ", MISCUE_FLOOR, "; done; mkdir $MISCUE_TMP/last\n",
-             "points: {p: {call: mkdir}}\nexpect:\n");
+             "points: {p: {call: mkdir}}\norder: [p]\nexpect:\n");
 }
 
 /// The peer is miscue itself at a tenth of the size.
