@@ -1,6 +1,7 @@
 #include "runner/hunt/required.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace miscue {
 namespace {
@@ -21,11 +22,11 @@ bool name_one_thing(const Description& one, const Description& other) {
 }
 
 /// A fix mostly changes how a thing is made or removed, and leaves its use as it is.
-bool only_uses(const Description& selector) {
+int likelihood_of_staying(const Description& selector) {
   using enum Family;
-  return selector.family == kOpen
-             ? selector.mode == OpenMode::kRead
-             : std::ranges::count(std::array{kStat, kRead, kList, kConnect, kExec}, selector.family) > 0;
+  if (selector.family == kOpen) return selector.mode == OpenMode::kRead ? 2 : 0;
+  if (selector.family == kClose || selector.family == kLock) return 1;
+  return std::ranges::count(std::array{kStat, kRead, kList, kConnect, kExec}, selector.family) > 0 ? 2 : 0;
 }
 
 }  // namespace
@@ -49,8 +50,10 @@ Plan with_required_points(Plan plan, const Study& passed) {
     if (twist.other_starts && is_usual(*twist.other_starts)) require(*twist.other_starts);
   }
   if (std::ranges::all_of(parties, &Party::is_optional)) {
-    require(**std::ranges::max_element(
-        parties, {}, [&](const Party* party) { return std::pair(is_usual(*party), only_uses(party->selector)); }));
+    // Of two that are alike, the one that the other was held for.
+    require(*std::ranges::max(parties | std::views::reverse, {}, [&](const Party* party) {
+      return std::pair(is_usual(*party), likelihood_of_staying(party->selector));
+    }));
   }
   return plan;
 }

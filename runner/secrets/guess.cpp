@@ -79,7 +79,7 @@ bool has_harmless_name(const std::string& name) {
 /// A locale, a version, or an address with no more than short words in its path. A password in one is found by its
 /// form.
 bool has_harmless_form(const std::string& value) {
-  static const RE2 harmless(R"([a-z]{2,3}_[A-Z]{2}[.@][\w@.-]+|v?\d+(\.\d+)+([-+][\w.-]*)?|[\w.-]+:\d{1,5}|)"
+  static const RE2 harmless(R"([a-z]{2,3}_[A-Z]{2}[.@][\w@.-]+|v?\d+(\.\d+)+([-+][\w.+-]*)?|[\w.-]+:\d{1,5}|)"
                             R"([a-z][a-z0-9+.-]*://([^\s/]*@)?[\w.:\[\]-]*(/[\w.-]{0,11})*)");
   return RE2::FullMatch(value, harmless);
 }

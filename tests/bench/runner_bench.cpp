@@ -73,7 +73,8 @@ std::string orders_paths(int count) {
 }
 
 std::string traces_calls(int count) {
-  return cat("run: [", quote(MISCUE_LOOP), ", stat, ", count, "]\npoints: {p: {call: stat, path: last}}\norder: [p]\nexpect:\n");
+  return cat("run: [", quote(MISCUE_LOOP), ", stat, ", count,
+             "]\npoints: {p: {call: stat, path: last}}\norder: [p]\nexpect:\n");
 }
 
 std::string traces_processes(int count) {

@@ -50,12 +50,14 @@ sigwait([SIGALRM])
 }
 
 TEST_F(Blocked, NotOnASocketWhoseOtherEndHasLeftTheRun) {
-  write("outside.py", R"(import socket, subprocess
+  write("outside.py", R"(import os, socket, subprocess
 door = socket.create_server("door", family=socket.AF_UNIX)
 runner = subprocess.Popen(["miscue", "run", "race.yaml"])
 end = socket.socket(fileno=socket.recv_fds(door.accept()[0], 1, 1)[1][0])
 end.recv(1)
 open("released").read()
+os.remove("released")
+os.remove("door")
 end.close()
 runner.wait()
 )");
@@ -68,28 +70,30 @@ here.send(b"!")
 here.recv(1)
 )");
   write("race.yaml", R"(
-run: miscue point second && echo > released & python3 inside.py; miscue point first; wait
+run: miscue point second && echo > released & { [ ! -e door ] || python3 inside.py; }; miscue point first; wait
 patience: 500ms
 points: {first: {}, second: {}}
 order: [first, second]
 )");
-  EXPECT_TRUE(ended(sh("mkfifo released; python3 outside.py"), 0, {"prevented: patience"}));
+  // Only the first run waits for the outside, so a later one is forced unless that was taken for blocked.
+  EXPECT_TRUE(ended(sh("mkfifo released; python3 outside.py"), 0, {"(forced)"}));
 }
 
 TEST_F(Blocked, NotOnALockThatIsSharedWithAProcessOutside) {
   write("race.yaml", R"(
-run: (flock -s 3; miscue point shares; miscue point second && echo > released) 3< lock & miscue wait shares; flock lock miscue point first; wait
+run: ([ -p released ] && flock -s 3; miscue point shares; miscue point second && echo > released) 3< lock & miscue wait shares; flock lock miscue point first; wait
 patience: 500ms
 points: {first: {}, second: {}}
 order: [first, second]
 )");
-  write("outside.py", R"(import fcntl
+  write("outside.py", R"(import fcntl, os
 fcntl.flock(lock := open("lock", "w"), fcntl.LOCK_SH)
 open("locked", "w").close()
 open("released").read()
+os.remove("released")
 )");
-  EXPECT_TRUE(ended(sh("mkfifo locked released; python3 outside.py & read < locked; miscue run race.yaml"), 0,
-                    {"prevented: patience"}));
+  EXPECT_TRUE(
+      ended(sh("mkfifo locked released; python3 outside.py & read < locked; miscue run race.yaml"), 0, {"(forced)"}));
 }
 
 TEST_F(Blocked, WithoutPidfdGetfdAPollIsStillProofAndAReadSaysWhyItIsNot) {

@@ -147,7 +147,7 @@ client = socket.create_connection(address)
 socket.send_fds(here, [b"!"], [server.accept()[0].detach()])
 os.wait()
 )",
-                           "links: {api: {}}\npoints: {x: {call: write, port: '${API_SERVER_PORT}'}}"),
+                           "links: {api: {}}\npoints: {x: {call: write, port: '${API_SERVER_PORT}'}}\norder: [x]"),
                     0, {"from the worker"}));
 }
 
@@ -172,13 +172,14 @@ using Paths = Calls;
 
 TEST_F(Paths, DotsAfterALinkLeadAboveItsTarget) {
   const std::string program = "os.makedirs('far/in'); os.symlink('far/in', 'link'); os.mkdir('link/../made')\n";
-  EXPECT_TRUE(ended(python(program, "points: {x: {call: mkdir, path: made}}"), 0, {"mkdir $MISCUE_TMP/far/made"}));
+  EXPECT_TRUE(
+      ended(python(program, "points: {x: {call: mkdir, path: made}}\norder: [x]"), 0, {"mkdir $MISCUE_TMP/far/made"}));
   EXPECT_TRUE(ended(python(program, "points: {x: {call: mkdir, path: '${MISCUE_TMP}/made'}}"), 3));
 }
 
 TEST_F(Paths, ALinksTextStartsFromItsOwnFolder) {
-  EXPECT_TRUE(ended(python("os.mkdir('in'); os.symlink('v2', 'in/current')", "points: {x: {call: link}}"), 0,
-                    {"link $MISCUE_TMP/in/v2 $MISCUE_TMP/in/current"}));
+  EXPECT_TRUE(ended(python("os.mkdir('in'); os.symlink('v2', 'in/current')", "points: {x: {call: link}}\norder: [x]"),
+                    0, {"link $MISCUE_TMP/in/v2 $MISCUE_TMP/in/current"}));
 }
 
 TEST_F(Paths, TheTimelineHasTheNameThatMatchedOrTheOneThatIsTrueNow) {
@@ -210,7 +211,7 @@ os.rename("draft", "final")
 os.write(os.open("final", os.O_WRONLY), b"new")
 os.write(old, b"old")
 )",
-                           "points: {x: {call: write, path: draft}}"),
+                           "points: {x: {call: write, path: draft}}\norder: [x]"),
                     0, {R"(draft "old")"}));
 }
 

@@ -100,6 +100,7 @@ TEST_F(Clients, TheirPointsDoNotDeadlockWithATracedProcessAtTheSameGate) {
   EXPECT_TRUE(ended(run(R"(
 run: for i in $(seq 40); do miscue release held & "$PROGRAMS/marks" & done; wait
 points: {any: {call: write, data: released, nth: 40}}
+order: [any]
 timeout: 60s
 )"),
                     0));

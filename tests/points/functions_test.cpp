@@ -44,7 +44,9 @@ expect: {stdout: "80000"}
 
 TEST_P(Places, ThreadsRunOnCorrectlyWhileATrapIsTakenOut) {
   EXPECT_TRUE(
-      ended(play("hammer", "points: {early: {function: tick, nth: 50}}\nexpect: {stdout: '80000'}", "--repeat 10"), 0));
+      ended(play("hammer", "points: {early: {function: tick, nth: 50}}\norder: [early]\nexpect: {stdout: '80000'}",
+                 "--repeat 10"),
+            0));
 }
 
 TEST_P(Places, AFunctionFinishesWithItsOwnReturnAndNotThatOfARecursiveCall) {
@@ -142,7 +144,7 @@ expect: {stdout: second first}
 }
 
 TEST_P(Places, TheProgramKeepsItsOwnTraps) {
-  EXPECT_TRUE(ended(play("traps", "points: {a: {function: tick}}\nexpect: {stdout: own trap}"), 0));
+  EXPECT_TRUE(ended(play("traps", "points: {a: {function: tick}}\norder: [a]\nexpect: {stdout: own trap}"), 0));
 }
 
 TEST_P(Places, ALineFinishesAfterWhatItCalls) {
@@ -180,16 +182,16 @@ expect: {stdout: signalled second}
 }
 
 TEST_P(Places, AllInstancesOfATemplateAreOneFunctionUnlessOneIsNamed) {
-  EXPECT_TRUE(
-      ended(play("names", "points: {both: {function: Box::put, nth: 2}}", "-v"), 0, {"shop::Box<char>::put(char)"}));
-  EXPECT_TRUE(
-      ended(play("names", "points: {one: {function: 'Box<char>::put'}}", "-v"), 0, {"shop::Box<char>::put(char)"}));
+  EXPECT_TRUE(ended(play("names", "points: {both: {function: Box::put, nth: 2}}\norder: [both]", "-v"), 0,
+                    {"shop::Box<char>::put(char)"}));
+  EXPECT_TRUE(ended(play("names", "points: {one: {function: 'Box<char>::put'}}\norder: [one]", "-v"), 0,
+                    {"shop::Box<char>::put(char)"}));
 }
 
 TEST_P(Places, AnAmbiguousNameIsRefusedWithWhatToWrite) {
   EXPECT_TRUE(ended(play("names", "points: {a: {function: overloaded}}"), 2,
                     {"is ambiguous", "overloaded(double)\n", "overloaded(int)\n"}));
-  EXPECT_TRUE(ended(play("names", "points: {a: {function: overloaded(double)}}"), 0));
+  EXPECT_TRUE(ended(play("names", "points: {a: {function: overloaded(double)}}\norder: [a]"), 0));
 }
 
 TEST_P(Places, AMissingNameGetsCandidates) {
@@ -201,7 +203,7 @@ TEST_P(Places, AnInlinedFunctionSaysWhereItWentAndCannotPassForRemoved) {
   const std::string place = "names at " + line_marked("FOLDED");
   EXPECT_TRUE(ended(play("names", "points: {a: {function: folded}}"), 3, {"was inlined into " + place}));
   EXPECT_TRUE(ended(play("names", "points: {a: {function: folded, optional: true}, b: {function: main}}"), 2, {place}));
-  EXPECT_TRUE(ended(play("names", cat("points: {a: {line: ", line_marked("FOLDED"), "}}")), 0));
+  EXPECT_TRUE(ended(play("names", cat("points: {a: {line: ", line_marked("FOLDED"), "}}\norder: [a]")), 0));
 }
 
 TEST_P(Places, ALineWithoutCodeGetsItsNeighbours) {
@@ -223,8 +225,8 @@ TEST_F(Functions, PrivateOnesOfOneNameAreToldApartByTheirFilesAlsoInAStaticProgr
 }
 
 TEST_F(Functions, AStrippedProgramIsNamedUnlessItsSymbolsLieBesideIt) {
-  const std::string yaml =
-      "run: ./bare pair\npoints: {a: {function: first}, b: {line: " + line_marked("TAIL") + ", optional: true}}";
+  const std::string yaml = "run: ./bare pair\npoints: {a: {function: first}, b: {line: " + line_marked("TAIL") +
+                           ", optional: true}}\norder: [a]";
   sh(R"(objcopy --only-keep-debug --compress-debug-sections "$PROGRAMS/places_debug" bare.debug
         objcopy --strip-all "$PROGRAMS/places_debug" bare)");
   EXPECT_TRUE(ended(run(yaml), 3, {"bare (stripped)"}));

@@ -68,7 +68,7 @@ for request, version in (b"1.0", b"1.1"), (b"1.1", b"1.0"):
 }
 
 TEST_P(Wire, OnlyAnOfferOfCompressionIsTakenOut) {
-  EXPECT_TRUE(ended(play("points: {it: {link: api, on: response, text: ok}}", R"(
+  EXPECT_TRUE(ended(play("points: {it: {link: api, on: response, text: ok}}\norder: [it]", R"(
 c, s = pair()
 for offer in b"identity", b"Identity;q=1, *;q=0", b"gzip;q=0.0", b"":
     passes(c, s, b"GET / HTTP/1.1\r\nAccept-Encoding: %s\r\n\r\n" % offer)
@@ -138,7 +138,7 @@ offer = b"GET / HTTP/1.1\r\nConnection: Upgrade, HTTP2-Settings, TE\r\nUpgrade: 
 )";
 
 TEST_P(Wire, AConnectionStaysHttp1WherePointsLookIntoIt) {
-  EXPECT_TRUE(ended(play("points: {it: {link: api, on: response, path: /next}}", cat(kOffersHttp2, R"(
+  EXPECT_TRUE(ended(play("points: {it: {link: api, on: response, path: /next}}\norder: [it]", cat(kOffersHttp2, R"(
 c.sendall(offer)
 gets(s, b"GET / HTTP/1.1\r\nConnection: te\r\n\r\n")
 passes(s, c, answer(b""))

@@ -69,7 +69,7 @@ assert rest(c) == last
 }
 
 TEST_P(Wire, AClientThatWaitsForLeaveGetsItOnce) {
-  EXPECT_TRUE(ended(play("points: {it: {link: api, text: body}}", R"(
+  EXPECT_TRUE(ended(play("points: {it: {link: api, text: body}}\norder: [it]", R"(
 c, s = pair()
 c.sendall(head := b"PUT / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 4\r\n\r\n")
 gets(c, leave := b"HTTP/1.1 100 Continue\r\n\r\n")

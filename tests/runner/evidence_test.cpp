@@ -125,25 +125,33 @@ TEST_F(Evidence, GivesARateWithItsInterval) {
             {"failure rate 10.0% (95% interval 1.8% to 40.4%); to show a fix with 95% confidence takes 29 clean"}));
 }
 
-using KnownBug = Sandbox;
+class KnownBug : public Sandbox {
+ protected:
+  /// Runs the shell line after an order that is forced at once.
+  [[nodiscard]] Outcome after_order(const std::string& yaml) const {
+    return run("points: {go: {}}\norder: [go]\nrun: miscue point go; " + yaml);
+  }
+};
 
 TEST_F(KnownBug, EndsTheRunOnceItHasShown) {
-  EXPECT_TRUE(ended(run("run: echo lost; sleep 1000\ntimeout: 1h\nbug: {open: true, shows: {stdout: lost}}"), 0,
+  EXPECT_TRUE(ended(after_order("echo lost; sleep 1000\ntimeout: 1h\nbug: {open: true, shows: {stdout: lost}}"), 0,
                     {"still shows"}));
-  EXPECT_TRUE(ended(run("run: echo lost; sleep 1000\ntimeout: 1h\nbug: {shows: {stdout: lost}}"), 1, {"ended early"}));
+  EXPECT_TRUE(
+      ended(after_order("echo lost; sleep 1000\ntimeout: 1h\nbug: {shows: {stdout: lost}}"), 1, {"ended early"}));
 }
 
 TEST_F(KnownBug, ThatIsAHangEndsTheRunOnceNothingCanMove) {
   EXPECT_TRUE(ended(
-      run("run: mkfifo $MISCUE_TMP/p; cat $MISCUE_TMP/p\ntimeout: 1h\nbug: {open: true, shows: {timed_out: true}}"), 0,
-      {"still shows"}));
+      after_order("mkfifo $MISCUE_TMP/p; cat $MISCUE_TMP/p\ntimeout: 1h\nbug: {open: true, shows: {timed_out: true}}"),
+      0, {"still shows"}));
 }
 
 TEST_F(KnownBug, IsWaitedOutWhileLaterOutputOrAnUnplayedFaultCouldChangeTheVerdict) {
-  EXPECT_TRUE(ended(run("run: echo lost; sleep 1; echo found\nbug: {open: true, shows: {stdout: [lost, not: found]}}"),
-                    1, {"marked open, and does not show"}));
+  EXPECT_TRUE(
+      ended(after_order("echo lost; sleep 1; echo found\nbug: {open: true, shows: {stdout: [lost, not: found]}}"), 1,
+            {"marked open, and does not show"}));
   EXPECT_TRUE(ended(
-      run("run: echo lost; sleep 1; fake\nagents: {fake: [stream_drop]}\nbug: {open: true, shows: {stdout: lost}}"),
+      after_order("echo lost; sleep 1; fake\nagents: {fake: [stream_drop]}\nbug: {open: true, shows: {stdout: lost}}"),
       0));
 }
 

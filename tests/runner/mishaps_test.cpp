@@ -115,7 +115,7 @@ TEST_F(Privacy, ARunsFoldersAreClosedToOthersWhateverTheUmask) {
 
 TEST_F(Privacy, EveryPortIsOnLoopback) {
   EXPECT_TRUE(ended(run(R"(
-servers: {model: [message: hello]}
+servers: {model: {optional: true, do: [message: hello]}}
 links: {api: {}}
 browser: true
 services: {daemon: {run: fake, ready: {port: "${API_SERVER_PORT}"}}}

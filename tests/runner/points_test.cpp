@@ -50,9 +50,9 @@ order: [mkdir, open, stat, write, read, truncate, chmod, sync, lock, unlock, clo
 TEST_F(Points, StatIsAboutAPathAndNotADescriptor) {
   EXPECT_TRUE(ended(run(R"({run: '"$PROGRAMS/calls" families', points: {x: {call: stat, path: one, nth: 2}}})"), 3,
                     {"1 operation fitted, and nth is 2"}));
-  EXPECT_TRUE(
-      ended(run(R"({run: 'rm socket; "$PROGRAMS/calls" families', points: {x: {syscall: pread64, path: one}}})"), 0,
-            {"(forced)"}));
+  EXPECT_TRUE(ended(
+      run(R"({run: 'rm socket; "$PROGRAMS/calls" families', points: {x: {syscall: pread64, path: one}}, order: [x]})"),
+      0, {"(forced)"}));
 }
 
 class Language : public Sandbox, public ::testing::WithParamInterface<std::array<const char*, 3>> {};
@@ -141,7 +141,8 @@ order: [bind, listen, connect, accept, write, read]
 
 TEST_F(Points, ProcessNeverMatchesTheRunnersOwnShell) {
   EXPECT_TRUE(ended(run(R"({run: "echo worker > f", points: {x: {call: open, path: f, process: worker}}})"), 3));
-  EXPECT_TRUE(ended(run(R"({run: "echo worker > f", points: {x: {call: open, path: f}}})"), 0, {"(forced)"}));
+  EXPECT_TRUE(
+      ended(run(R"({run: "echo worker > f", points: {x: {call: open, path: f}}, order: [x]})"), 0, {"(forced)"}));
 }
 
 TEST_F(Points, SameAsAndOtherThanTellIdenticalWorkersApart) {
@@ -195,6 +196,7 @@ os.open("made", os.O_RDONLY | os.O_CREAT)
   EXPECT_TRUE(ended(run(R"(
 run: python3 busy.py
 points: {prints: {call: write, fd: 1}, makes: {call: open, mode: create, path: made}}
+order: [[prints], [makes]]
 expect: {stdout: few}
 )"),
                     0));
@@ -210,6 +212,7 @@ run: |
   (for i in $(seq 40); do (while :; do [ -e nothing ]; done) & done
    for i in $(seq 50); do [ -e mine ]; done; [ -e last ]); true
 points: {x: {call: stat, path: last}}
+order: [x]
 )"),
                     0));
 }
@@ -248,14 +251,16 @@ TEST_F(Points, AStoppedProcessStaysStoppedUntilItIsContinued) {
   EXPECT_TRUE(ended(run(R"(
 run: [bash, -c, 'set -m; sh -c "kill -STOP \$\$; echo second" & wait $!; echo first $?; kill -CONT $!; wait -f $!; :']
 points: {x: {call: write, data: second}}
+order: [x]
 expect: {stdout: first 147}
 )"),
                     0, {"(forced)"}));
 }
 
 TEST_F(Points, RingsAreRefusedWhereTheyCouldHideAFilePoint) {
-  EXPECT_TRUE(
-      ended(run(R"({run: ["${PROGRAMS}/calls", ring], points: {x: {call: write}}, expect: {stdout: ENOSYS}})"), 0));
+  EXPECT_TRUE(ended(
+      run(R"({run: ["${PROGRAMS}/calls", ring], points: {x: {call: write}}, order: [x], expect: {stdout: ENOSYS}})"),
+      0));
 }
 
 TEST_F(Inject, AnErrorTakesThePlaceOfTheOperation) {

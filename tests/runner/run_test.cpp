@@ -40,7 +40,8 @@ TEST_F(Runs, WhatCannotBeSetUpIsStatusTwoWithTheCause) {
 TEST_F(Runs, TracingThatIsRefusedNamesTheCause) {
   write("race.yaml", "{run: echo hi, points: {x: {call: write}}}");
   write("outer.yaml",
-        "{run: miscue run race.yaml, points: {x: {call: exit}}, expect: {exit: 2, stdout: already traces it}}");
+        "{run: miscue run race.yaml, points: {x: {call: exit}}, order: [x], expect: {exit: 2, stdout: already traces "
+        "it}}");
   EXPECT_TRUE(ended(sh("miscue run outer.yaml"), 0));
 }
 

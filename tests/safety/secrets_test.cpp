@@ -85,7 +85,7 @@ const std::string kSetSecrets = R"(export DEPLOY=hush0123456789abcdefghijhush DB
                                 "CACHE=redis://:hushwordhush@db:6379; ";
 
 TEST_F(SavedSecrets, AreInNothingThatIsSavedOrMeantForAMachineWhereverTheTextIsCut) {
-  write("race.yaml", R"(
+  write("race.yaml", R"yaml(
 env: {OWN: hush-of-the-scenario-hush}
 run: |
   fake "$(printf %0180d 0) $DEPLOY"
@@ -97,11 +97,12 @@ agents: {fake: {calls: [{when: {args: other}, do: []}]}}
 points: {writes: {call: write, path: cut}}
 order: [writes]
 expect: {stdout: other, files: {told: other}}
-)");
+)yaml");
   const Outcome outcome =
-      sh(kSetSecrets + "mkdir out; GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=out/job.md miscue run race.yaml --json "
-                       "--out out --junit out/j.xml --html out/h.html --markdown out/m.md >out/json 2>out/annotations; "
-                       "grep -rlE 'hush|aHVzaC' out; grep -rlF REDACTED out | wc -l");
+      sh(kSetSecrets +
+         "mkdir out; GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=out/job.md miscue run race.yaml --json "
+         "--out out --junit out/j.xml --html out/h.html --markdown out/m.md >out/json 2>out/annotations; "
+         "grep -rlE 'hush|aHVzaC' out; grep -rlF REDACTED out | wc -l");
   EXPECT_EQ(outcome.out, "8\n");
   EXPECT_TRUE(ended(sh(kSetSecrets + "miscue run race.yaml --json --keep-secrets"), 1, {"hushwordhush"}));
 }
@@ -114,17 +115,14 @@ TEST_F(SavedSecrets, APasswordThatIsOneOfOurWordsChangesNoVerdict) {
 }
 
 TEST_F(SavedSecrets, AreInNoPartOfAHuntedFileWhichStillFails) {
-  write(
-      "test.sh", R"(#!/bin/sh
-cd "$(mktemp -d)" sh - c 'echo "key $DEPLOY" > "state-$DEPLOY"' writer "$DB_PASS" &
-                         sleep 0.1 grep - qs key "state-$DEPLOY" ||
-                     {
-                       echo "error: cannot log in with $DEPLOY" > &2;
-                       exit 1;
-                     }) ");
-      const Outcome outcome =
-          sh(kSetSecrets +
-             "miscue hunt --json -o race.yaml -- ./test.sh \"--as=$DEPLOY\" --token hush1hush; cat race.yaml");
+  write("test.sh", R"sh(#!/bin/sh
+cd "$(mktemp -d)"
+sh -c 'echo "key $DEPLOY" > "state-$DEPLOY"' writer "$DB_PASS" &
+sleep 0.1
+grep -qs key "state-$DEPLOY" || { echo "error: cannot log in with $DEPLOY" >&2; exit 1; }
+)sh");
+  const Outcome outcome = sh(
+      kSetSecrets + "miscue hunt --json -o race.yaml -- ./test.sh \"--as=$DEPLOY\" --token hush1hush; cat race.yaml");
   EXPECT_TRUE(ended(outcome, 0, {"--as=${DEPLOY}", "set MISCUE_SECRET_1"}));
   EXPECT_THAT(outcome.out, Not(HasSubstr("hush")));
   EXPECT_TRUE(ended(sh(kSetSecrets + "MISCUE_SECRET_1=x miscue run race.yaml"), 1, {"(forced)", "the bug shows"}));

@@ -29,6 +29,7 @@ TEST_F(Surroundings, OfAFixturesTestKeepThem) {
 constexpr std::string_view kTellsItsFolder = R"(
 run: echo $TMPDIR > where; echo ${#TMPDIR} $(stat -c %a $TMPDIR) > seen; touch $TMPDIR/file
 points: {makes: {call: open, path: '${TMPDIR}/file'}}
+order: [makes]
 )";
 
 TEST_F(Surroundings, HaveAShortTmpdirHoweverLongTheUsersIs) {
@@ -49,7 +50,7 @@ TEST_F(Surroundings, KeepAShortTmpdirOnTheDiskThatTheUserChose) {
 using Bisecting = Sandbox;
 
 TEST_F(Bisecting, BlamesACommitOnlyForTheKnownBug) {
-  const std::string bug = "\nbug: {shows: {stdout: lost update}}";
+  const std::string bug = "\npoints: {ends: {call: exit}}\norder: [ends]\nbug: {shows: {stdout: lost update}}";
   EXPECT_TRUE(ended(run("run: echo lost update" + bug, "--bisect"), 1));
   EXPECT_TRUE(ended(run("run: echo fine" + bug, "--bisect"), 0));
   EXPECT_TRUE(ended(run("run: exit 1" + bug, "--bisect"), 125));

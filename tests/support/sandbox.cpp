@@ -17,6 +17,9 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 ::testing::AssertionResult ended(const Outcome& outcome, int status, std::initializer_list<std::string_view> parts) {
   if (outcome.status != status)
     return ::testing::AssertionFailure() << "wanted status " << status << ", got " << outcome;
+  // A test that wants a point to miss must not be satisfied by one that matched, in a scenario with no order.
+  if (status == 3 && parts.size() == 0 && contains(outcome.out, "nothing was forced"))
+    return ::testing::AssertionFailure() << "wanted another cause, got " << outcome;
   for (const std::string_view part : parts) {
     if (contains(outcome.out, part) || contains(outcome.err, part)) continue;
     return ::testing::AssertionFailure() << "wanted \"" << part << "\", got " << outcome;
