@@ -74,7 +74,8 @@ Hunted hunt_on_both_sides(const Task& before, const Task& after, Duration one_ru
   });
   // Without its order the scenario cannot pass at all, so no hunt can say anything of it.
   if (earlier.fails_alone) return hunted;
-  if (hunted.found == Found::kOnlyBefore) budget = std::max(kLeastBudgetAfter, kMarginAfter * earlier.duration);
+  if (hunted.found == Found::kOnlyBefore)
+    budget = std::clamp(kMarginAfter * earlier.duration, kLeastBudgetAfter, std::max(budget, earlier.duration));
 
   const Hunt::Result later = hunt_in(after, budget, jobs, [&](const Finding& finding) {
     Summary runs = replay(*finding.example, after);

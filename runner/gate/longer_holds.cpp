@@ -29,9 +29,9 @@ LongerRun run_longer(const Stretch& stretch, Duration more, bool observe) {
   task.request.observe = observe;
   Progress progress;
   for (int tries = 1;; ++tries) {
-    const auto [record, signal] =
-        run_once(task.request, [&] { progress.show(cat("making ", stretch.name(), " longer")); });
+    auto [record, signal] = run_once(task.request, [&] { progress.show(cat("making ", stretch.name(), " longer")); });
     if (signal != 0) throw Interrupted{signal};
+    stretch.copy_proofs(record);
     LongerRun run{evidence_of(task.file, record)};
     if (const std::optional<int64_t> start = stretch.start_in(record, more)) {
       const Duration end(record.exit_us - *start);

@@ -22,7 +22,8 @@ std::string shortfall(const Summary& runs) {
 std::string objection_before(const Summary& runs) {
   if (const std::string why = shortfall(runs); !why.empty()) return "no reproduction before the fix: " + why;
   if (runs.told_by_expect > 0) return {};
-  return "before the fix, only a text tells that the program is wrong, so a change of wording would pass for a fix; "
+  return "before the fix, only \"bug.shows\" or an unwanted text tells that the program is wrong, so a change of "
+         "wording would pass for a fix; "
          "make it exit nonzero, or say in \"expect\" what a correct program does";
 }
 

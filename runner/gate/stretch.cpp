@@ -75,6 +75,9 @@ void Stretch::add_holds(const Task& task, const RunRecord& passed, size_t chain,
     const PointId point = shape[index]->point;
     const size_t gate = shape[index]->phase == Phase::kReturned ? index : start_gate(shape, point);
     if (gate == 0 || (shape[gate - 1] && shape[gate - 1]->point == point)) continue;
+    // There the program was already shown to be blocked, or to wait.
+    if (entries[gate - 1].fate == Fate::kSkipped && std::ranges::count(passed.stalls, chain, &Stall::chain) > 0)
+      continue;
     // A thread that came late by itself was not held, and the order says nothing of how late it may be.
     const int64_t due_us = entries[gate - 1].at_us;
     const auto covers = [due_us](Span hold) { return hold.from_us < due_us && due_us < hold.to_us; };
@@ -101,18 +104,28 @@ Duration Stretch::enough() const {
   return std::min(3 * gap, task_->file.scenario.timeout / delays.count);
 }
 
+EntryId Stretch::moved(EntryId entry) const {
+  if (kind_ == Kind::kHold && entry.chain == entry_.chain && entry.index >= entry_.index) ++entry.index;
+  return entry;
+}
+
+void Stretch::copy_proofs(RunRecord& run) const {
+  for (const Stall& known : passed_->stalls) {
+    const auto same = std::ranges::find(run.stalls, moved(known.entry()), &Stall::entry);
+    if (same != run.stalls.end()) same->proof = known.proof;
+  }
+}
+
 Holds Stretch::holds(Duration more) const {
   Holds holds;
   for (size_t chain = 0; chain < passed_->entries.size(); ++chain) {
     for (EntryId entry{chain, 0}; entry.index < passed_->entries[chain].size(); ++entry.index) {
       const EntryRecord& was = passed_->entries[chain][entry.index];
-      const bool has_moved = kind_ == Kind::kHold && chain == entry_.chain && entry.index >= entry_.index;
       if (!patience_for(task_->file.scenario, entry)) continue;
       // What came in its turn must do so again, and what the program waited for is given up on as soon as before.
       const Duration waited(was.wait ? was.at_us - was.wait->from_us : 0);
       const bool stalled = was.wait && std::ranges::count(passed_->stalls, entry, &Stall::entry) > 0;
-      holds[{chain, entry.index + (has_moved ? 1 : 0)}] =
-          stalled ? Duration(was.wait->hold_us) : kLongPatience + 2 * waited + more * times();
+      holds[moved(entry)] = stalled ? Duration(was.wait->hold_us) : kLongPatience + 2 * waited + more * times();
     }
   }
   return holds;

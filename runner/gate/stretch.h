@@ -28,6 +28,9 @@ class Stretch {
   /// The task, with this made longer.
   [[nodiscard]] Task apply(Duration more) const;
 
+  /// Where the program was shown to wait, it waits in a run of such a task too.
+  void copy_proofs(RunRecord& run) const;
+
   /// When a run of such a task would have let go without that. Nothing if it did not get there.
   [[nodiscard]] std::optional<int64_t> start_in(const RunRecord& run, Duration more) const;
 
@@ -44,6 +47,8 @@ class Stretch {
   static void add_holds(const Task& task, const RunRecord& passed, size_t chain, std::vector<Stretch>& all);
   [[nodiscard]] int64_t times() const;
   [[nodiscard]] const FaultRecord* fault_in(const RunRecord& run) const;
+  /// Where an entry is once the hold has been made longer.
+  [[nodiscard]] EntryId moved(EntryId entry) const;
   [[nodiscard]] Holds holds(Duration more) const;
 
   const Task* task_;

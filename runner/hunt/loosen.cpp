@@ -5,12 +5,15 @@
 namespace miscue {
 namespace {
 
+bool finds_the_same(const Description& one, const Description& other, const std::vector<const Study*>& runs) {
+  return std::ranges::all_of(runs, [&](const Study* run) { return run->find(one) == run->find(other); });
+}
+
 void loosen(Description& selector, const std::vector<const Study*>& runs) {
   const auto attempt = [&](auto change) {
     Description looser = selector;
     change(looser);
-    const bool is_same =
-        std::ranges::all_of(runs, [&](const Study* run) { return run->find(looser) == run->find(selector); });
+    const bool is_same = finds_the_same(looser, selector, runs);
     if (is_same) selector = std::move(looser);
     return is_same;
   };
@@ -29,6 +32,14 @@ void loosen(Description& selector, const std::vector<const Study*>& runs) {
   }
 }
 
+/// A rename has two paths. The one that the other party uses says what was raced for.
+void name_as(Description& selector, const Description& other, const std::vector<const Study*>& runs) {
+  if ((selector.family != Family::kRename && selector.family != Family::kLink) || other.path.empty()) return;
+  Description renamed = selector;
+  renamed.path = other.path;
+  if (finds_the_same(renamed, selector, runs)) selector = std::move(renamed);
+}
+
 }  // namespace
 
 Plan loosened(Plan plan, const std::vector<const Study*>& runs) {
@@ -36,6 +47,7 @@ Plan loosened(Plan plan, const std::vector<const Study*>& runs) {
     loosen(twist.held.selector, runs);
     if (twist.until) loosen(twist.until->selector, runs);
     if (twist.other_starts) loosen(twist.other_starts->selector, runs);
+    if (twist.until) name_as(twist.held.selector, twist.until->selector, runs);
   }
   return plan;
 }

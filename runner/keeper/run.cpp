@@ -110,6 +110,7 @@ bool Run::keep_until(const std::function<bool(Poller&)>& is_over, Clock::time_po
   for (;;) {
     Poller poller;
     children_.reap(poller);
+    stage_.services.follow_daemons(children_);
     director_.turn(poller);
     if (is_over(poller)) return true;
     if (poller.is_due(deadline)) return false;

@@ -74,6 +74,10 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
   return child;
 }
 
+std::shared_ptr<const Child> Children::follow(pid_t orphan, const Owner& owner) {
+  return entries_.emplace_back(Entry{std::make_shared<Child>(Child{.owner = owner, .pid = orphan})}).child;
+}
+
 void Children::watch(Poller& poller) {
   std::erase_if(entries_, [](const Entry& entry) { return entry.child->exit && !entry.out && !entry.err; });
   // By index, since a callback may start a child and so move the entries.
@@ -109,8 +113,8 @@ void Children::reap(Poller& poller) {
         std::ranges::find_if(entries_, [id = id](const Entry& e) { return e.child->pid == id && !e.child->exit; });
     if (entry == entries_.end()) continue;
     entry->child->exit = exit_code(status);
-    if (const std::string excuse = read_all(std::exchange(entry->excuse, {}).get()); !excuse.empty())
-      throw std::runtime_error(excuse);
+    const std::string excuse = entry->excuse ? read_all(std::exchange(entry->excuse, {}).get()) : "";
+    if (!excuse.empty()) throw std::runtime_error(excuse);
     drain();
   }
   poller.hurry();

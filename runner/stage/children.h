@@ -51,6 +51,9 @@ class Children {
   std::shared_ptr<const Child> start(const Command& command, const Owner& owner,
                                      const std::vector<const Checks*>& checks = {}, const Fd* input = nullptr);
 
+  /// From now on also takes the status of this orphan, which has come to the keeper.
+  std::shared_ptr<const Child> follow(pid_t orphan, const Owner& owner);
+
   void watch(Poller& poller);
 
   /// Takes the news of children and tracees. Throws if a child turns out never to have started.

@@ -14,6 +14,9 @@ class Services {
  public:
   void add(const std::string& name, std::shared_ptr<const Child> start);
 
+  /// A daemon's first process exits with 0 and leaves others to go on, whose ends then count in its place.
+  void follow_daemons(Children& children);
+
   /// The runner is about to signal a process of this owner.
   void note_signal(const Owner& owner);
   /// It is about to run a command of the order, which may kill any.
@@ -27,7 +30,7 @@ class Services {
 
  private:
   std::map<std::string, std::shared_ptr<const Child>> latest_;
-  /// Every start that the runner has not signalled.
+  /// The processes whose ends count: those that the runner has not signalled, each with its service.
   std::vector<std::pair<std::string, std::shared_ptr<const Child>>> left_alone_;
   bool has_run_command_ = false;
 };

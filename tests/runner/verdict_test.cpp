@@ -200,6 +200,13 @@ run: miscue point go; touch go; while [ -e /proc/$(cat pid) ]; do sleep 0.01; do
   EXPECT_TRUE(ended(ending(soon + "kill -KILL $$"), 1, {"died of SIGKILL"}));
   EXPECT_TRUE(ended(ending(soon + "exit 3"), 1, {"the service \"server\" exited 3"}));
   EXPECT_TRUE(ended(ending(soon + "exit 0"), 0));
+  write("daemon", "#!/bin/sh\nwhile [ -e /proc/$1 ]; do sleep 0.01; done; echo $$ > own; " + soon + "exit 4\n");
+  EXPECT_TRUE(ended(run(R"(
+cwd: ${MISCUE_TMP}
+services: {server: {run: '"$WORK/daemon" $$ &', ready: {files: {own: "\n"}}}}
+run: touch go; while [ -e /proc/$(cat own) ]; do sleep 0.01; done
+)"),
+                    1, {"the service \"server\" exited 4"}));
   EXPECT_TRUE(ended(ending(soon + "kill -TERM $$"), 0));
   EXPECT_TRUE(ended(ending("exec sleep 1000", "points: {go: {}}\norder: [go, {kill: server, signal: KILL}]"), 0));
 }

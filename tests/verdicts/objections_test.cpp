@@ -43,7 +43,7 @@ TEST(Objections, Before) {
   const std::string none = "no reproduction before the fix: ";
   for (const auto& [verdicts, start] : Rows{
            {{kReproduced, kReproduced}, ""},
-           {{kOnlyAText, kOnlyAText}, "before the fix, only a text tells"},
+           {{kOnlyAText, kOnlyAText}, R"(before the fix, only "bug.shows" or an unwanted text tells)"},
            {{kReproduced, kPasses}, none + "the bug does not show in 1 of 2 runs"},
            {{kWaits}, none + "the bug does not show in 1 of 1 run, as the order is prevented"},
            {{kReproduced, kShowsUnforced}, none + "the bug shows without the order being forced"},

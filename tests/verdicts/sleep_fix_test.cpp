@@ -61,10 +61,10 @@ TEST_F(Fixes, ASleepIsRefusedThoughTheTestWaitsForItsWorkerInTheEnd) {
 TEST_F(Fixes, ASleepThatOutlastsAnInjectedDelayIsRefused) {
   for (const char* nth : {"1", "every"}) {
     write("race.yaml", cat("run: ./test.sh\npoints: {makes: {call: mkdir, nth: ", nth,
-                           ", inject: {delay: 300ms}}}\nenv: {WORKER: mkdir first result}\n"
+                           ", inject: {delay: 500ms}}}\nenv: {WORKER: mkdir first result}\n"
                            "bug: {shows: {stderr: no result yet}}"));
     const std::string before = "--before-env 'AT_END=wait'";
-    EXPECT_TRUE(ended(gate_with("sleep 1.5", before), 1, {"the bug shows when the delay of makes"})) << nth;
+    EXPECT_TRUE(ended(gate_with("sleep 2", before), 1, {"the bug shows when the delay of makes"})) << nth;
     EXPECT_TRUE(ended(gate_with("poll 0.01 60000", before), 0, {"ACCEPTED"})) << nth;
   }
 }
@@ -73,10 +73,10 @@ TEST_F(Fixes, ASleepThatOutlastsADelayedOwnershipIsRefused) {
   write("race.yaml", R"(
 run: ./test.sh
 env: {WORKER: daemon, AT_END: wait}
-agents: {daemon: [delayed_ownership: {delay: 300ms, claim: {pidfile: result}}]}
+agents: {daemon: [delayed_ownership: {delay: 500ms, claim: {pidfile: result}}]}
 bug: {shows: {stderr: no result yet}}
 )");
-  EXPECT_TRUE(ended(gate_with("sleep 1"), 1, {"the bug shows when the delayed ownership of daemon"}));
+  EXPECT_TRUE(ended(gate_with("sleep 1.5"), 1, {"the bug shows when the delayed ownership of daemon"}));
   EXPECT_TRUE(ended(gate_with("wait"), 0, {"ACCEPTED"}));
 }
 
