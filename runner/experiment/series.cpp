@@ -22,7 +22,7 @@ std::optional<Series::Run> Series::next() {
   } else {
     --unstarted_;
   }
-  under_way_[run.id] = run.holds;
+  ++under_way_;
   return run;
 }
 
@@ -47,7 +47,8 @@ Holds Series::holds_for(const Inquiry& inquiry) const {
 }
 
 std::vector<RunRecord> Series::take(size_t id, RunRecord record) {
-  Attempt attempt{std::move(record), std::move(under_way_.extract(id).mapped())};
+  --under_way_;
+  Attempt attempt{std::move(record)};
   if (inquiry_ && inquiry_->run == id) {
     continue_inquiry(std::move(attempt));
   } else {
@@ -83,22 +84,19 @@ bool Series::counts_as_failure(const RunRecord& record) const {
 
 void Series::settle(Attempt attempt) {
   RunRecord& record = attempt.record;
-  const auto hold_in = [](const Holds& holds, EntryId entry) {
-    return holds.contains(entry) ? holds.at(entry) : Duration();
-  };
   for (Stall& stall : record.stalls) {
     if (!is_unproved(stall)) continue;
     const EntryId entry = stall.entry();
     const Sample sample = *sample_of(record, entry);
     if (const auto known = proofs_.find(entry); known != proofs_.end() && known->second.agrees(sample)) {
-      stall.proof = known->second.proof(scenario_.order[entry.chain][entry.index].text);
+      stall.proof = proof_at(entry, known->second);
       continue;
     }
     // A program that hung would make every run of an experiment wait out the time-out.
     const bool hung = record.timed_out && !wait_at(record, entry)->came_us;
     if (hung || attempt.experiments == kMostExperiments) break;
     // It was begun before an experiment found that this entry needs a longer hold.
-    if (sample.hold < hold_in(holds_, entry) && !attempt.failure && !counts_as_failure(record)) {
+    if (holds_.contains(entry) && sample.hold < holds_.at(entry) && !attempt.failure && !counts_as_failure(record)) {
       ++unstarted_;
       return;
     }
@@ -110,8 +108,20 @@ void Series::settle(Attempt attempt) {
     if (sample && !sample->stayed_away && proof.fails_late(*sample) && attempt.experiments == 0)
       return open_inquiry(std::move(attempt), {entry.chain, entry.index});
   }
-  const bool hides_failure = attempt.failure && !judge(scenario_, record).fails && record.error.empty();
-  settled_.push_back(std::move(hides_failure ? *attempt.failure : record));
+  give_verdict(std::move(attempt));
+}
+
+void Series::give_verdict(Attempt attempt) {
+  const Verdict verdict = judge(scenario_, attempt.record);
+  if (attempt.failure && !verdict.fails && verdict.result != Result::kError) {
+    if (counts_as_failure(*attempt.failure) || verdict.order != OrderOutcome::kForced) {
+      attempt.record = *std::move(attempt.failure);
+    } else {
+      attempt.record.warnings.emplace_back(
+          "an earlier run failed, in which the holds were lifted too soon to force the order");
+    }
+  }
+  settled_.push_back(std::move(attempt.record));
 }
 
 void Series::open_inquiry(Attempt attempt, const Stall& stall) {
@@ -137,6 +147,24 @@ void Series::continue_inquiry(Attempt attempt) {
   if (!sample || inquiry.experiment.finding() != Experiment::Finding::kOpen) close_inquiry();
 }
 
+std::string Series::proof_at(EntryId entry, const Experiment& experiment) const {
+  return experiment.proof(scenario_.order[entry.chain][entry.index].text);
+}
+
+// The experiment's other runs with a full hold are as good as those that are still to be made.
+void Series::use_spare_runs(Inquiry& inquiry) {
+  const std::vector<Sample>& samples = inquiry.experiment.samples();
+  for (size_t i = 0; i < samples.size() && unstarted_ > 0; ++i) {
+    const Sample& sample = samples[i];
+    if (i == inquiry.experiment.witness() || sample.fails || sample.hold < samples[inquiry.experiment.witness()].hold)
+      continue;
+    Attempt& spare = set_aside_.emplace_back(Attempt{inquiry.attempts[i].record});
+    std::ranges::find(spare.record.stalls, inquiry.entry, &Stall::entry)->proof =
+        proof_at(inquiry.entry, inquiry.experiment);
+    --unstarted_;
+  }
+}
+
 void Series::close_inquiry() {
   Inquiry inquiry = *std::exchange(inquiry_, std::nullopt);
   const Experiment& experiment = inquiry.experiment;
@@ -146,11 +174,12 @@ void Series::close_inquiry() {
       experiment.finding() == Experiment::Finding::kOpen ? inquiry.attempts.size() - 1 : experiment.witness();
 
   std::optional<RunRecord> failure = std::move(inquiry.attempts.front().failure);
-  for (size_t i = 0; i < experiment.samples().size() && !failure; ++i) {
-    const bool is_deadline = waits && experiment.fails_late(experiment.samples()[i]);
-    if (!is_deadline && counts_as_failure(inquiry.attempts[i].record)) failure = inquiry.attempts[i].record;
+  for (size_t i = 0; i < experiment.samples().size() && !(failure && counts_as_failure(*failure)); ++i) {
+    const Sample& sample = experiment.samples()[i];
+    if (sample.fails && !(waits && experiment.fails_late(sample))) failure = inquiry.attempts[i].record;
   }
   const size_t experiments = inquiry.attempts.front().experiments;
+  if (waits) use_spare_runs(inquiry);
   Attempt attempt = std::move(inquiry.attempts[chosen]);
   attempt.failure = std::move(failure);
   attempt.experiments = experiments;
@@ -158,7 +187,7 @@ void Series::close_inquiry() {
   const auto own_stall = std::ranges::find(attempt.record.stalls, inquiry.entry, &Stall::entry);
   if (waits) {
     holds_[inquiry.entry] = experiment.samples()[chosen].hold;
-    own_stall->proof = experiment.proof(scenario_.order[inquiry.entry.chain][inquiry.entry.index].text);
+    own_stall->proof = proof_at(inquiry.entry, experiment);
     proofs_.insert_or_assign(inquiry.entry, experiment);
   } else if (experiment.finding() != Experiment::Finding::kOpen && own_stall != attempt.record.stalls.end()) {
     attempt.experiments = kMostExperiments;

@@ -40,13 +40,12 @@ class Series {
 
   /// No more runs are begun, and those that were set aside are forgotten.
   void abandon();
-  [[nodiscard]] bool is_over() const { return unstarted_ == 0 && under_way_.empty() && !inquiry_; }
+  [[nodiscard]] bool is_over() const { return unstarted_ == 0 && under_way_ == 0 && !inquiry_; }
 
  private:
   struct Attempt {
     RunRecord record;
-    Holds holds;
-    /// A run that was made for the same verdict, and failed in a way that counts.
+    /// A run that was made for the same verdict, and failed.
     std::optional<RunRecord> failure;
     /// How many experiments that verdict has had.
     size_t experiments = 0;
@@ -63,9 +62,12 @@ class Series {
   };
 
   void settle(Attempt attempt);
+  void give_verdict(Attempt attempt);
   void open_inquiry(Attempt attempt, const Stall& stall);
   void continue_inquiry(Attempt attempt);
   void close_inquiry();
+  void use_spare_runs(Inquiry& inquiry);
+  [[nodiscard]] std::string proof_at(EntryId entry, const Experiment& experiment) const;
   [[nodiscard]] Holds holds_for(const Inquiry& inquiry) const;
   [[nodiscard]] std::optional<Sample> sample_of(const RunRecord& record, EntryId entry) const;
   [[nodiscard]] bool counts_as_failure(const RunRecord& record) const;
@@ -74,7 +76,7 @@ class Series {
   Options options_;
   size_t unstarted_;
   size_t last_id_ = 0;
-  std::map<size_t, Holds> under_way_;
+  size_t under_way_ = 0;
   /// What the experiments have found: where to hold for longer, and where the program waits.
   Holds holds_;
   std::map<EntryId, Experiment> proofs_;

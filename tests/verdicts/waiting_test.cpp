@@ -64,13 +64,20 @@ TEST_F(Waiting, OneExperimentServesAllRepeats) {
 TEST_F(Waiting, ARunThatDisagreesWithTheExperimentGetsANewOne) {
   // It stops waiting, and sleeps, once the first verdict is in.
   EXPECT_TRUE(
-      ended(run_with(R"(if compgen -G "$WORK/evidence/*/0*" >/dev/null; then sleep 3; else poll 0.01 60000; fi)",
-                     "--repeat 2 --out evidence"),
-            1, {"1 of 2 failed; 1 of 2 passed; 1 forced, 1 prevented"}));
+      ended(run_with(R"(if compgen -G "$WORK/evidence/*/0*" >/dev/null; then sleep 1.8; else poll 0.01 60000; fi)",
+                     "--repeat 9 --out evidence"),
+            1, {" of 9 failed; ", " of 9 passed; ", " prevented: patience", "the bug shows"}));
 }
 
 TEST_F(Waiting, AFailureInARunOfTheExperimentCounts) {
   EXPECT_TRUE(ended(run_with("poll 0.01 60000; ((runs != 3)) || exit 9"), 1, {"it exited 9"}));
+}
+
+TEST_F(Waiting, AFailureWithTheHoldsLiftedGivesWayToAForcedRunUnlessItIsTheBug) {
+  EXPECT_TRUE(ended(run_with("sleep 0.6; [[ -e result ]] && exit 7; env test -e result; exit 0"), 0,
+                    {"(forced)", "warning: an earlier run failed"}));
+  EXPECT_TRUE(ended(run_with("sleep 0.6; [[ -e result ]] && echo no result yet >&2; env test -e result; exit 0"), 1,
+                    {"the bug shows"}));
 }
 
 TEST_F(Waiting, AnOptionalEntryThatIsOnlyLateIsNotTakenForRemoved) {
