@@ -1,7 +1,6 @@
 #include "runner/hunt/required.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace miscue {
 namespace {
@@ -51,9 +50,10 @@ Plan with_required_points(Plan plan, const Study& passed) {
   }
   if (std::ranges::all_of(parties, &Party::is_optional)) {
     // Of two that are alike, the one that the other was held for.
-    require(*std::ranges::max(parties | std::views::reverse, {}, [&](const Party* party) {
+    const auto rank = [&](const Party* party) {
       return std::pair(is_usual(*party), likelihood_of_staying(party->selector));
-    }));
+    };
+    require(**std::ranges::max_element(parties.rbegin(), parties.rend(), {}, rank));
   }
   return plan;
 }

@@ -29,7 +29,7 @@ void protocol(std::string_view bytes) {
   Children children(workspace, nullptr, false);
   Inspector inspector(scenario, workspace, children);
   Stage stage{scenario, workspace, children, inspector, nullptr};
-  Director director(stage, Clock::now());
+  Director director(stage, request, Clock::now());
   NamedPoints points(stage, {"a", "b", "c"}, tally, director);
   director.begin();
 
