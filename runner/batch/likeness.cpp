@@ -77,7 +77,8 @@ bool map_looks_ours(const Node& map, FileFormat format) {
   const KeyCounts counts = count_keys(map);
   const bool is_yaml = format == FileFormat::kYaml;
   // A Compose file may have two common keys and no others, "name" and "services".
-  if (counts.telling == 0) return is_yaml && counts.foreign == 0 && counts.common > (map.find("services") ? 2 : 1);
+  if (counts.telling == 0)
+    return is_yaml && counts.foreign == 0 && counts.common > (map.find("run") ? 0 : map.find("services") ? 2 : 1);
   // Evidence and reports are JSON with a "miscue" key.
   if (counts.has_command || (is_yaml && (counts.telling > 1 || map.find("miscue") != nullptr))) return true;
   return counts.telling + counts.common + (is_yaml ? 1 : 0) > counts.foreign;
@@ -97,6 +98,7 @@ Node outermost_keys(std::string_view text) {
   static const RE2 block_key(R"((?m)^["']?([\w$./-]+)["']?[ \t]*:[ \t]*([^\s#]?))");
   static const RE2 flow_piece(R"re((?:"((?:[^"\\]|\\.)*)"|([\w$-]+))\s*(:?)|([\[\]{}]))re");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  while (text.starts_with("//")) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   const size_t first = text.find_first_not_of(" \t\r\n");
   const bool is_flow = first != std::string::npos && text[first] == '{' && !text.substr(first).starts_with("{{");
   re2::StringPiece rest(text.data(), text.size());
@@ -124,12 +126,16 @@ FileFormat format_of(const std::string& path) {
   if (distance == 0) return FileFormat::kYaml;
   // With another first letter it is another language, such as .xml, and with one more it is a backup, such as .yaml~.
   const bool is_slip = distance == 1 && edit_distance(ending.substr(0, 2), ".y") == 0 && !ending.ends_with('~');
+  // Notepad adds this ending to whatever name is typed.
+  if (ending == ".txt")
+    return format_of(path.substr(0, path.size() - ending.size())) == FileFormat::kYaml ? FileFormat::kDoubtful
+                                                                                       : FileFormat::kOther;
   return is_slip || edit_distance(ending, ".json") == 0 ? FileFormat::kDoubtful : FileFormat::kOther;
 }
 
 bool looks_like_scenario(const std::string& source, FileFormat format) {
   Problems ignored;
-  if (const std::optional<Node> tree = read_yaml(source, ignored)) {
+  if (const std::optional<Node> tree = source.starts_with("//") ? std::nullopt : read_yaml(source, ignored)) {
     if (tree->kind == Node::Kind::kList) return format == FileFormat::kYaml && list_looks_ours(*tree);
     // A colon with no space after it makes one text of a whole line.
     if (tree->kind == Node::Kind::kScalar) return map_looks_ours(outermost_keys(source), format);

@@ -13,41 +13,15 @@
 #include "runner/cli/output_file.h"
 #include "runner/evidence/phrases.h"
 #include "runner/hunt/account.h"
-#include "runner/stage/workspace.h"
+#include "runner/hunt/placeholders.h"
 
 namespace miscue::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The variable that has this value. If none has, one is made, which the file's user will have to set.
-std::string variable_with(const std::string& value, Strings& made) {
-  for (const auto& [name, its] : inherited_environment()) {
-    if (its == value && is_variable_name(name)) return name;
-  }
-  setenv(made.emplace_back(cat("MISCUE_SECRET_", made.size() + 1)).c_str(), value.c_str(), 1);
-  return made.back();
-}
-
-/// The command as the value of `run`, with a variable in place of each secret.
-Node without_secrets(const Strings& command, const Secrets& secrets, Strings& made) {
-  Node args{.kind = Node::Kind::kList};
-  for (const std::string& word : command) {
-    std::string source;
-    size_t done = 0;
-    for (const Secrets::Part part : secrets.parts_of(word)) {
-      source += cat(Text::literal(word.substr(done, part.from - done)).source, "${",
-                    variable_with(word.substr(part.from, part.to - part.from), made), "}");
-      done = part.to;
-    }
-    args.items.push_back(Node::string(source + Text::literal(word.substr(done)).source));
-  }
-  return args;
-}
-
-/// The scenario to start from, with its paths made relative to the folder that the result goes to. Adds
-/// to the secrets, and to the variables that were made for them.
-Node base_of(const HuntOptions& options, const fs::path& folder, Secrets& secrets, Strings& made) {
+/// The scenario to start from, with its paths made relative to the folder that the result goes to.
+Node base_of(const HuntOptions& options, const fs::path& folder, Placeholders& placeholders) {
   Node base;
   fs::path cwd = fs::current_path();
   if (!options.scenario.empty()) {
@@ -56,7 +30,7 @@ Node base_of(const HuntOptions& options, const fs::path& folder, Secrets& secret
     if (files.size() > 1) throw std::runtime_error("hunt starts from one scenario");
     if (report_errors(files.front())) throw std::runtime_error("cannot start from " + options.scenario);
     base = *files.front().tree;
-    find_secrets_in(files.front().scenario, secrets);
+    placeholders.put_in_env(base);
     if (options.command.empty()) cwd = request_for(files.front()).base;
   }
   if (!options.command.empty()) {
@@ -66,8 +40,7 @@ Node base_of(const HuntOptions& options, const fs::path& folder, Secrets& secret
     }
     base.take("run");
     base.take("cwd");
-    secrets.find_in(join(command, " "));
-    base.add("run", without_secrets(command, secrets, made));
+    base.add("run", placeholders.command(command));
   }
   const std::string way = Text::literal(cwd.lexically_relative(folder).string()).source;
   const std::string own = base.take("cwd").value_or(Node()).text;
@@ -100,12 +73,9 @@ int hunt(const HuntOptions& options) {
     file_of_race(options, number).require_free();
   const fs::path folder =
       first.is_stream() ? fs::current_path() : fs::canonical(fs::absolute(options.output).parent_path());
-  Secrets secrets = Secrets::of_environment();
-  Strings made;
+  Placeholders placeholders;
   const Shard shard = take_shard(options.shard);
-  const Node base = base_of(options, folder, secrets, made);
-  const std::string needs =
-      made.empty() ? "" : cat("# The command had secrets in it. To run this, set ", join(made, ", "), ".\n");
+  const Node base = base_of(options, folder, placeholders);
   Json races = Json::array();
   const Hunt hunt{
       .budget = duration_option("--budget", options.budget),
@@ -116,7 +86,8 @@ int hunt(const HuntOptions& options) {
           [&](const Finding& race) {
             const fs::path path = path_of_race(options, races.size() + 1);
             const std::string story = tell_story(race.plan);
-            const std::string text = cat("# The command fails when ", story, ".\n", needs, race.scenario);
+            const std::string text =
+                cat("# The command fails when ", story, ".\n", placeholders.comment(), race.scenario);
             if (!options.json) print(report_of(*race.example, story) + "\n" + defused(indented(text, "  ")) + "\n");
             file_of_race(options, races.size() + 1).write(text);
             races.push_back({{"file", path.string()}, {"race", story}, {"shows", race.symptom.checks()}});
@@ -125,7 +96,7 @@ int hunt(const HuntOptions& options) {
                         " of ", Finding::kConfirmations, " runs.\n"));
             }
           },
-      .secrets = secrets,
+      .secrets = placeholders.secrets(),
   };
   try {
     const Hunt::Result result = hunt.run(base, folder);

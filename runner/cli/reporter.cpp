@@ -50,7 +50,10 @@ Reporter::Reporter(ReportOptions options, Dossier opening, const std::vector<Tas
   opening_ = std::move(opening);
   opening_.origin = Origin::here();
   secrets_ = Secrets::of_environment();
-  for (const Task& task : tasks) find_secrets_in(task.file.scenario, secrets_);
+  for (const Task& task : tasks) {
+    find_secrets_in(task.file.scenario, secrets_);
+    secrets_.find_in_settings(task.file.errors);
+  }
   store_.emplace(options_.out, opening_, secrets());
 }
 

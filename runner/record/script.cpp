@@ -95,8 +95,15 @@ class ScriptWriter {
     Flow& flow = flow_of(event.kind);
     flow.seen += event.bytes.size();
     while (const std::optional<std::string> line = flow.next_line()) {
-      event.kind == Happened::kInput ? read_line(secrets_.mask(*line)) : print_line(event.kind, secrets_.mask(*line));
+      event.kind == Happened::kInput ? read_line(masked_line(*line)) : print_line(event.kind, masked_line(*line));
     }
+  }
+
+  /// Where a secret is a number in JSON, only a number can stand for it.
+  [[nodiscard]] std::string masked_line(const std::string& line) const {
+    std::string masked = secrets_.mask(line);
+    const bool is_broken = masked != line && parse_json(line).is_structured() && !parse_json(masked).is_structured();
+    return is_broken ? secrets_.mask(line, "0") : masked;
   }
 
   /// Such as a question that is waiting for its answer.

@@ -46,6 +46,18 @@ Strings base64_forms(std::string_view value) {
   return forms;
 }
 
+std::string percent_decoded(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    uint8_t byte = 0;
+    const bool is_escape = text.size() >= 3 && text[0] == '%' &&
+                           std::from_chars(&text[1], text.data() + 3, byte, 16).ptr == text.data() + 3;
+    plain += is_escape ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return plain;
+}
+
 bool is_base64_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("+/-_", {&letter, 1});
 }

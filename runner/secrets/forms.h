@@ -13,6 +13,9 @@ std::string escaped_pattern(std::string_view value);
 /// have.
 Strings base64_forms(std::string_view value);
 
+/// What a part of a URL stands for.
+std::string percent_decoded(std::string_view text);
+
 bool is_base64_letter(char letter);
 
 }  // namespace miscue

@@ -19,29 +19,41 @@ constexpr size_t kShortestLongValue = 12;
 constexpr std::string_view kSecretName =
     R"((?i:api[_-]?key|access[_-]?key|private[_-]?key|secret[_-]?key|[_-]key|token|secret|password|passwd|passphrase|credentials?|authorization|cookie))";
 
-/// In each, the first group is the secret. Three dots are where `shorten` has cut one.
-const std::deque<RE2>& telltale_patterns() {
-  static const std::deque<RE2> compiled = [] {
-    std::deque<RE2> all;
+constexpr std::string_view kPasswordName = R"((?i:password|passwd|passphrase|secret|api[_-]?key))";
+
+struct TelltalePattern {
+  /// Its first group is the secret. Three dots are where `shorten` has cut one.
+  std::string regex;
+  /// Whether it also fits messages and settings, as in "password: required" or {"sort_key": "name"}.
+  bool fits_words = false;
+};
+
+const std::deque<std::pair<RE2, bool>>& telltale_patterns() {
+  static const std::deque<std::pair<RE2, bool>> compiled = [] {
+    std::deque<std::pair<RE2, bool>> all;
     for (
-        const std::string& pattern : Strings{
+        const auto& [regex, fits_words] : std::vector<TelltalePattern>{
             // The published prefixes of OpenAI, Anthropic, GitHub, GitLab, Slack, AWS, Google and npm, and a JWT.
-            R"(\b((?:sk-|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|ya29\.|npm_)(?:[\w-]{16,}|[\w-]{3,}\.\.\.)))",
-            R"(\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))",
-            R"(\b(?i:bearer) ([\w.~+/=-]{12,}|[\w.~+/=-]{3,}\.\.\.))",
-            R"((?i:authorization)\\*["']?\s?[=:]\s?\\*["']?[A-Za-z]+ ([\w.~+/=-]+))",
-            R"((?m)\b(?i:cookie): ([^\r\n"\\]*=[^\r\n"\\]*))",
+            {R"(\b((?:sk-|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|ya29\.|npm_)(?:[\w-]{16,}|[\w-]{3,}\.\.\.)))"},
+            {R"(\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))"},
+            {R"(\b(?i:bearer) ([\w.~+/=-]{12,}|[\w.~+/=-]{3,}\.\.\.))", true},
+            {R"((?i:authorization)\\*["']?\s?[=:]\s?\\*["']?(?:[A-Za-z]+ )?([\w.~+/=-]+))", true},
+            {R"((?m)\b(?i:cookie): ([^\r\n"\\]*=[^\r\n"\\]*))"},
             // A URL's password, and a token that stands for its user.
-            R"(://[^\s/:@"]*:([^\s/"]+)@)",
-            R"(://([\w.~%-]{16,})(?::[^\s/"]*)?@)",
-            cat(kSecretName, R"re("\s*:\s*"((?:[^"\\\n]|\\.)+))re"),
-            // In running text, only what has a digit: "token: expired" is a message.
-            cat(kSecretName, R"((?:\\?["'])?\s?[=:]\s?(?:\\?["'])?([\w.~+/-]*\d[\w.~+/=-]*))"),
-            R"((?i:password|passwd|passphrase|secret|api[_-]?key)=([^\s"'&;,\\$]+))",
-            cat("--[\\w-]*", kSecretName, R"([ =]([\w.~+/][\w.~+/=-]*))"),
-            R"((?s)PRIVATE KEY-----(.*?)(?:-----END|\.\.\.))",
+            {R"(://[^\s/:@"]*:([^\s/"]+)@)"},
+            {R"(://([\w.~%-]{12,})(?::[^\s/"]*)?@)"},
+            {cat(kSecretName, R"re("\s*:\s*"((?:[^"\\\n]|\\.)+))re"), true},
+            // In running text, mostly only what has a digit: "token: expired" is a message.
+            {cat(kSecretName, R"((?:\\?["'])?\s?[=:]\s?(?:\\?["'])?([\w.~+/-]*\d[\w.~+/=-]*))")},
+            {cat("(?:", kPasswordName, R"(\\?["']?\s?[=:]\s?\\?["']|)", kPasswordName, R"(=)([^\s"'&;,\\$]+))")},
+            {R"((?i:password: |token=)([\w.~+/=!@#%^*-]+))", true},
+            // A variable as a shell or a scenario sets it.
+            {R"(\b[A-Z][A-Z0-9_]*(?:PASS|PASSWORD|_PWD|_PAT|KEY|TOKEN|SECRET|_AUTH)(?:=|: )["']?([^\s"'/$,;\\}][^\s"',;\\}]*))",
+             true},
+            {cat("--[\\w-]*", kSecretName, R"([ =]\\?["']?([\w.~+/][\w.~+/=-]*))")},
+            {R"((?s)PRIVATE KEY-----(.*?)(?:-----END|\.\.\.))"},
         }) {
-      all.emplace_back(pattern, RE2::Latin1);
+      all.emplace_back(std::piecewise_construct, std::tuple(regex, RE2::Options(RE2::Latin1)), std::tuple(fits_words));
     }
     return all;
   }();
@@ -50,7 +62,7 @@ const std::deque<RE2>& telltale_patterns() {
 
 bool has_secret_name(const std::string& name) {
   static const RE2 word(
-      R"((?i)(^|[^a-z])(pass|pw|pat|pin|key|auth|creds?|salt|jwt|otp)([^a-z]|$)|.pwd|(api|access|private)key|token([^si]|$)|secret|passw|passphrase|credential|authorization|cookie)");
+      R"((?i)(^|[^a-z])(pass|pw|pat|pin|key|auth|creds?|salt|jwt|otp)([^a-z]|$)|.pwd|(pass|key)$|(api|access|private)key|token([^si]|$)|secret|passw|passphrase|credential|authorization|cookie)");
   return name != "OLDPWD" && RE2::PartialMatch(name, word);
 }
 
@@ -62,7 +74,13 @@ bool is_path(std::string_view value) {
 }
 
 bool is_list_of_paths(const std::string& value) {
-  return !contains(value, "://") && !contains(value, "\n") && std::ranges::any_of(split(value, ':'), is_path);
+  // A search path may name folders that are not there.
+  static const RE2 plain_path(R"([/.~][\w./@+ ()-]*)");
+  const std::vector<std::string_view> parts = split(value, ':');
+  const auto may_be_path = [](std::string_view part) {
+    return is_path(part) || RE2::FullMatch(std::string(part), plain_path);
+  };
+  return !contains(value, "\n") && std::ranges::any_of(parts, is_path) && std::ranges::all_of(parts, may_be_path);
 }
 
 /// What the shell, the terminal, package managers and CI services say of themselves and of the project.
@@ -70,7 +88,8 @@ bool has_harmless_name(const std::string& name) {
   static const RE2 harmless(
       R"((COLOR)?TERM(_PROGRAM.*)?|LANG(UAGE)?|LC_.*|TZ|USER(NAME)?|LOGNAME|HOSTNAME|SHELL|EDITOR|VISUAL|PAGER|LESS.*|)"
       R"(LS_?COLORS|(WAYLAND_)?DISPLAY|XDG_.*|DEBIAN_FRONTEND|BASH_FUNC_.*|PS[0-4]|.*FLAGS|.*_VERSION|[A-Z]*SAN_OPTIONS|)"
-      R"(NODE_OPTIONS|npm_(package|lifecycle)_.*|npm_config_user_agent|PYTEST_CURRENT_TEST|(?i:no_proxy)|RUNNER_.*|)"
+      R"(NODE_OPTIONS|npm_(package|lifecycle)_.*|npm_config_user_agent|PYTEST_CURRENT_TEST|(?i:no_proxy)|(.*_)?MODEL|)"
+      R"(RUNNER_(ARCH|ENVIRONMENT|NAME|OS)|)"
       R"(GITHUB_(ACTION|ACTOR|BASE_REF|EVENT|HEAD_REF|JOB|REF|REPOSITORY|RUN|SHA|TRIGGERING_ACTOR|WORKFLOW)(_.*)?|)"
       R"(CI_(COMMIT|JOB|MERGE_REQUEST|PIPELINE|PROJECT|RUNNER|SERVER)_.*)");
   return RE2::FullMatch(name, harmless);
@@ -79,8 +98,9 @@ bool has_harmless_name(const std::string& name) {
 /// A locale, a version, or an address with no more than short words in its path. A password in one is found by its
 /// form.
 bool has_harmless_form(const std::string& value) {
-  static const RE2 harmless(R"([a-z]{2,3}_[A-Z]{2}[.@][\w@.-]+|v?\d+(\.\d+)+([-+][\w.+-]*)?|[\w.-]+:\d{1,5}|)"
-                            R"([a-z][a-z0-9+.-]*://([^\s/]*@)?[\w.:\[\]-]*(/[\w.-]{0,11})*)");
+  static const RE2 harmless(
+      R"([a-z]{2,3}_[A-Z]{2}[.@][\w@.-]+|v?\d+(\.\d+)+([-+][\w.+-]*)?|([\w-]{1,11}|[a-z0-9-]+(\.[a-z0-9-]+)+):\d{1,5}|)"
+      R"([a-z][a-z0-9+.-]*://([^\s/]*@)?[\w.:\[\]-]*(/([a-z_.-]{0,11}|[a-z]{0,8}\d{1,4}))*)");
   return RE2::FullMatch(value, harmless);
 }
 
@@ -97,11 +117,13 @@ Secrecy secrecy_of_variable(const std::string& name, const std::string& value) {
 std::vector<Telltale> telltales_in(std::string_view text) {
   std::vector<Telltale> found;
   const re2::StringPiece all(text.data(), text.size());
-  for (const RE2& pattern : telltale_patterns()) {
+  for (const auto& [pattern, fits_words] : telltale_patterns()) {
     std::array<re2::StringPiece, 2> groups;
     for (size_t at = 0; pattern.Match(all, at, all.size(), RE2::UNANCHORED, groups.data(), groups.size());
          at = groups[0].end() - all.begin()) {
-      found.push_back({{groups[1].data(), groups[1].size()}, {groups[0].data(), groups[0].size()}});
+      const std::string_view value(groups[1].data(), groups[1].size());
+      const bool is_word = value.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
+      found.push_back({value, {groups[0].data(), groups[0].size()}, fits_words && is_word});
     }
   }
   return found;

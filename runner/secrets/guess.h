@@ -27,6 +27,8 @@ struct Telltale {
   std::string_view value;
   /// The value with those words.
   std::string_view whole;
+  /// Whether it may as well be an ordinary word, which is then masked only here.
+  bool may_be_word = false;
 };
 
 std::vector<Telltale> telltales_in(std::string_view text);

@@ -9,8 +9,8 @@ namespace miscue {
 
 template <typename AnyJson>
 void gather_texts(AnyJson& value, std::vector<std::string*>& texts) {
-  // These hold only words of our own, on which the reader depends. A password may be any word.
-  constexpr std::array kOwnWords = {"result", "order", "ground", "kind", "mark", "verdict"};
+  // These hold only words of our own, or the scenario's path, on which a reader depends. A password may be any word.
+  constexpr std::array kOwnWords = {"result", "order", "ground", "kind", "mark", "verdict", "file"};
   if (value.is_string()) texts.push_back(value.template get_ptr<std::string*>());
   if (!value.is_structured()) return;
   for (auto part = value.begin(); part != value.end(); ++part) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 
 #include "fixture/base/units.h"
 #include "runner/secrets/forms.h"
@@ -14,6 +15,8 @@ namespace {
 
 /// Two different texts seldom share this many bytes by chance.
 constexpr size_t kPieceOfSecret = 12;
+/// Base64 shares nothing with ordinary text, and is often broken into lines.
+constexpr size_t kPieceOfBase64 = 8;
 /// Less than this beside a cut says nothing of the value, and would mask the ends of ordinary words.
 constexpr size_t kShortestRest = 4;
 constexpr std::string_view kCutMark = "...";
@@ -34,8 +37,9 @@ std::string longest_word_in(std::string_view text) {
 
 /// Other long values, such as a branch's name or a sentence, share pieces with what a report needs to say.
 bool looks_generated(std::string_view value) {
+  const std::string word = longest_word_in(value);
   return value.size() > kLongestEscaped ||
-         (!contains(value, " ") && !contains(value, "/") && value.find_first_of("0123456789") != std::string::npos);
+         (word.size() >= kPieceOfSecret && word.find_first_of("0123456789") != std::string::npos);
 }
 
 }  // namespace
@@ -50,11 +54,20 @@ Secrets Secrets::of_environment() {
 }
 
 void Secrets::find_in(std::string_view text) {
-  for (const Telltale& secret : telltales_in(text)) add(secret.value, true);
+  for (const Telltale& secret : telltales_in(text)) {
+    if (!secret.may_be_word) add(secret.value, true);
+  }
 }
 
 void Secrets::find_in_variable(const std::string& name, const std::string& value) {
   variables_.emplace_back(name, value);
+}
+
+void Secrets::find_in_settings(const std::string& text) {
+  if (text.empty()) return;
+  static const RE2 setting(R"(\b([A-Z][A-Z0-9_]+)["']?\s*:\s*["']?([^\n"',}\]]+))", RE2::Latin1);
+  re2::StringPiece rest(text);
+  for (std::string name, value; RE2::FindAndConsume(&rest, setting, &name, &value);) find_in_variable(name, value);
 }
 
 void Secrets::look_at_variables() const {
@@ -62,11 +75,16 @@ void Secrets::look_at_variables() const {
     for (const Telltale& secret : telltales_in(value)) add(secret.value, true);
     const Secrecy secrecy = secrecy_of_variable(name, value);
     if (secrecy != Secrecy::kNone) add(value, secrecy == Secrecy::kSure || looks_generated(value));
+    // As in "user:password".
+    if (secrecy == Secrecy::kSure && contains(value, ":")) add(value.substr(value.find(':') + 1), true);
   }
 }
 
 void Secrets::add(std::string_view value, bool is_sure) const {
   add_line(value, is_sure);
+  // A program may print it as it uses it.
+  add_line(boost::algorithm::trim_copy(std::string(value)), is_sure);
+  if (contains(value, "%")) add_line(percent_decoded(value), is_sure);
   // Some texts are masked a line at a time.
   for (const std::string_view line : contains(value, "\n") ? split(value, '\n') : std::vector<std::string_view>()) {
     if (is_sure || line.size() >= kPieceOfSecret) add_line(line, is_sure);
@@ -84,10 +102,11 @@ void Secrets::add_line(std::string_view line, bool is_sure) const {
     value.plain_forms = value.forms.size();
     std::ranges::move(base64_forms(line), std::back_inserter(value.forms));
   }
-  if (!is_sure) return;
-  for (const std::string_view form : value.forms) {
-    for (size_t at = 0; at + kPieceOfSecret <= form.size(); ++at)
-      pieces_.insert(std::hash<std::string_view>()(form.substr(at, kPieceOfSecret)));
+  for (size_t i = is_sure ? 0 : value.plain_forms; i < value.forms.size(); ++i) {
+    const std::string_view form = value.forms[i];
+    const size_t size = i < value.plain_forms ? kPieceOfSecret : kPieceOfBase64;
+    for (size_t at = 0; at + size <= form.size(); ++at)
+      pieces_.insert(std::hash<std::string_view>()(form.substr(at, size)));
   }
 }
 
@@ -138,9 +157,15 @@ std::vector<Secrets::Part> Secrets::parts_of(std::string_view text) const {
     find_whole(value, text, found);
     find_at_cuts(value, text, marks, found);
   }
-  for (size_t at = 0; !pieces_.empty() && at + kPieceOfSecret <= text.size(); ++at) {
-    if (pieces_.contains(std::hash<std::string_view>()(text.substr(at, kPieceOfSecret))))
-      found.push_back({at, at + kPieceOfSecret});
+  for (const size_t size : {kPieceOfBase64, kPieceOfSecret}) {
+    for (size_t at = 0; !pieces_.empty() && at + size <= text.size(); ++at) {
+      if (pieces_.contains(std::hash<std::string_view>()(text.substr(at, size)))) found.push_back({at, at + size});
+    }
+  }
+  for (const Telltale& secret : text.size() > kShortestSecret ? telltales_in(text) : std::vector<Telltale>()) {
+    const auto from = static_cast<size_t>(secret.value.data() - text.data());
+    if (secret.may_be_word && secret.value.size() >= kShortestSecret)
+      found.push_back({from, from + secret.value.size()});
   }
   std::ranges::sort(found, {}, &Part::from);
   std::vector<Part> parts;

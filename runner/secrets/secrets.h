@@ -27,6 +27,8 @@ class Secrets {
 
   void find_in(std::string_view text);
   void find_in_variable(const std::string& name, const std::string& value);
+  /// For lines of a scenario that could not be read: takes each `NAME: value` for a variable.
+  void find_in_settings(const std::string& text);
 
   struct Part {
     size_t from;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "fixture/base/json.h"
 #include "fixture/base/sockets.h"
@@ -84,7 +85,11 @@ Grade Inspector::grade_file(const FileCheck& check) {
   const bool exists = fstatat(AT_FDCWD, path.c_str(), &about, check.content ? 0 : AT_SYMLINK_NOFOLLOW) == 0;
   if (!exists && errno != ENOENT && errno != ENOTDIR) throw_errno("cannot check " + label);
   if (!check.content) return {label + " is absent", !exists, "it exists"};
-  if (check.content->asks_nothing()) return {label + " exists", exists, "it does not exist"};
+  if (check.content->asks_nothing()) {
+    if (exists && std::filesystem::equivalent(path, workspace_.in_scratch(".")))
+      throw std::runtime_error(cat("the check of ", label, " cannot fail, since that is $MISCUE_TMP itself"));
+    return {label + " exists", exists, "it does not exist"};
+  }
 
   Transcript text;
   text.watch(*check.content, workspace_.lookup());

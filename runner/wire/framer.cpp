@@ -28,12 +28,23 @@ std::string as_chunk(std::string_view bytes) {
   return cat(std::string_view(digits.data(), end), "\r\n", bytes, "\r\n");
 }
 
+/// Up to the end of the first empty line. In a stream of events, a line may end with CR, LF or both.
+std::optional<size_t> length_of_event(std::string_view text) {
+  for (size_t at = text.find_first_of("\r\n"); at != std::string::npos; at = text.find_first_of("\r\n", at + 1)) {
+    for (const std::string_view end : {"\n\n", "\n\r\n", "\r\r\n", "\r\r"}) {
+      if (text.substr(at).starts_with(end)) return at + end.size();
+    }
+  }
+  return std::nullopt;
+}
+
 /// The type of a server-sent event, and its data. Nothing for one that a client would not dispatch.
 std::optional<std::string> read_event(std::string_view lines, std::string& data) {
   std::string type = "message";
   Strings parts;
-  for (std::string_view line : split(lines, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  if (lines.starts_with("\xEF\xBB\xBF")) lines.remove_prefix(3);
+  const std::string text = replace_all(lines, "\r", "\n");
+  for (std::string_view line : split(text, '\n')) {
     const std::string_view field = take_front(line, line.find(':'));
     take_front(line, line.starts_with(": ") ? 2 : 1);
     if (field == "event") type = line;
@@ -288,8 +299,7 @@ std::string Framer::text_of(const Piece& piece) const {
 
 std::optional<Piece> Framer::next_event() {
   const std::string_view waiting = std::string_view(events_).substr(events_taken_);
-  // An event ends as a head does.
-  const std::optional<size_t> end = Head::length_in(waiting.substr(events_scanned_));
+  const std::optional<size_t> end = length_of_event(waiting.substr(events_scanned_));
   const bool is_whole = end.has_value();
   if (!is_whole && !events_end_ && waiting.size() < kLargestGathered) {
     events_scanned_ = waiting.size() - std::min<size_t>(waiting.size(), 2);

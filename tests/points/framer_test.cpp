@@ -54,6 +54,11 @@ std::vector<Sample> samples() {
        "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: a\ndata:b\n\n: beat\n\nevent: x\r\ndata: "
        "c\r\n\r\nda",
        {"", "a\nb", "c"}},
+      {Side::kServer,
+       {.shows_messages = true},
+       "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n\xEF\xBB\xBF"
+       "data: a\rdata: b\r\rdata: c\r\r",
+       {"", "a\nb", "c"}},
       {Side::kClient,
        {.protocol = Conversation::Protocol::kWebSocket},
        "\x01\x82\1\2\3\4``\x89\x81\0\0\0\0p\x80\xfe\0\1\1\1\1\1b\x82\x80\0\0\0\0"s,

@@ -23,7 +23,7 @@ feed() { echo 1<> in; kill -USR2 $pid 2> /dev/null; }
 settle
 )",
                          steps, "\ncat; wait; mkdir done\n"));
-    return run("run: [./program]\ntimeout: 30s\norder: [x]\n" + yaml);
+    return run(cat("run: [./program]\ntimeout: 30s\n", contains(yaml, "order:") ? "" : "order: [x]\n", yaml));
   }
 
   static std::string expecting(const std::string& end) { return cat("expect: {stdout: ended with ", end, "}\n"); }

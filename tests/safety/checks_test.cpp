@@ -79,5 +79,10 @@ TEST_F(Checking, EndsAtCtrlC) {
       1, {"status 130\n0\n"}));
 }
 
+TEST_F(HollowChecks, IncludeOneThatTheScratchFolderExists) {
+  EXPECT_TRUE(ended(run("run: 'true'\nenv: {NONE: ''}\nexpect: {files: {'${NONE}': ''}}"), 2));
+  EXPECT_TRUE(ended(run("run: 'true'\nexpect: {files: {.: ''}}"), 2, {"cannot fail"}));
+}
+
 }  // namespace
 }  // namespace miscue::test

@@ -10,9 +10,10 @@ TEST(Likeness, TakesAScenarioWithMistakesForOne) {
   for (const std::string yaml :
        {"Name: x\nRUN: ./test", "rnu: ./test", "name: x\nrun:./test", "run:./test", "command: x\nexpcet: {exit: 1}",
         "run: x\nauthor: a\nticket: b\nteam: c", "\xEF\xBB\xBFrun: [\r\nnote: a\r\nmore: b\r\n", "agents: {a: []}",
-        "name: x\nsetup: make", "- run: x\n  expect: {exit: 1}", "run: a\n---\nrun: b", "\t{["})
+        "name: x\nsetup: make", "- run: x\n  expect: {exit: 1}", "run: a\n---\nrun: b", "run: {command: x}", "\t{["})
     EXPECT_TRUE(looks_like_scenario(yaml, FileFormat::kYaml)) << yaml;
-  for (const std::string json : {R"({"run": "x"})", R"({"name": "x", "Rnu": ["a"]})", R"({"miscue": 1, "run": "x" )"})
+  for (const std::string json : {R"({"run": "x"})", R"({"name": "x", "Rnu": ["a"]})", R"({"miscue": 1, "run": "x" )",
+                                 "// why\n{\"run\": \"x\"}"})
     EXPECT_TRUE(looks_like_scenario(json, FileFormat::kDoubtful)) << json;
 }
 
@@ -34,10 +35,11 @@ class Folders : public Sandbox {
 };
 
 TEST_F(Folders, GiveScenariosWhateverTheirEndingAndThroughLinks) {
-  for (const std::string name : {"all/a.YML", "all/b.json", "all/c.ymal", "elsewhere/d.yaml", "outside.yaml"})
+  for (const std::string name :
+       {"all/a.YML", "all/b.json", "all/c.ymal", "all/e.yaml.txt", "elsewhere/d.yaml", "outside.yaml"})
     write(name, R"({"run": "false"})");
   EXPECT_TRUE(ended(sh("cd all; ln -s ../elsewhere one; ln -s one two; ln -s . self; ln -s .. up; miscue run ."), 1,
-                    {"5 scenarios: 1 passed, 4 failed"}));
+                    {"6 scenarios: 1 passed, 5 failed"}));
 }
 
 TEST_F(Folders, AreNotBrokenByEvidenceOrTheSchema) {

@@ -39,6 +39,17 @@ TEST_F(Removing, RefusesAPathThatHasLostAPart) {
   EXPECT_EQ(survivors(), kAll);
 }
 
+TEST_F(Removing, RefusesAPathThatLostItsPartOnTheWay) {
+  write("part.yaml", "params: {sub: x}\ndo: [remove: 'project/build/${sub}']");
+  for (const auto& [yaml, status] : {std::pair("agents: {fake: [remove: '${MADE}']}", 1),
+                                     {"agents: {fake: [set: {made: 'project/${NONE}/build'}, remove: '${made}']}", 1},
+                                     {"agents: {fake: {use: part.yaml, with: {sub: ''}}}", 2}}) {
+    write("race.yaml", cat("run: fake\nenv: {NONE: '', MADE: 'project/build/${NONE}'}\n", yaml));
+    EXPECT_TRUE(ended(sh(R"(HOME="$WORK/users/me" miscue run race.yaml)"), status, {"a part "})) << yaml;
+  }
+  EXPECT_EQ(survivors(), kAll);
+}
+
 TEST_F(Removing, RefusesTheWorkingFolderHomeAndAllAboveThem) {
   for (const std::string path : {".", "${cwd}", "${UP}", "../../jobs", "${WORK}/project", "${WORK}", "${HOME}",
                                  "${WORK}/users", "../../people/me", "../../people/"})

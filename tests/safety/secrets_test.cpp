@@ -17,11 +17,13 @@ std::string masked_with(const std::string& name, const std::string& value, const
 
 TEST(Secrecy, AValueIsSecretByItsNameOrItsLength) {
   for (const char* name : {"DB_PASS", "MYSQL_PWD", "GH_PAT", "SECRET_KEY_BASE", "GPG_PASSPHRASE", "OPENAI_API_KEY_2",
-                           "PGPASSWORD", "npm_config__authToken", "CI_JOB_TOKEN"}) {
+                           "PGPASSWORD", "SSHPASS", "dbPass", "APPKEY", "npm_config__authToken", "CI_JOB_TOKEN"}) {
     EXPECT_EQ(secrecy_of_variable(name, "hushed"), Secrecy::kSure) << name;
   }
-  for (const char* value : {"hush-hush-hush", "/hush/K7MDENG/hush", "123456789012", "hush hush hush hush",
-                            "https://hooks.example.com/services/T00/hushhushhushhush"}) {
+  for (const char* value :
+       {"hush-hush-hush", "/hush/K7MDENG/hush", "123456789012", "hush hush hush hush", "-u me:hush -v data:/usr",
+        "hushhushhushhush:48213", "https://hooks.example.com/T01ABCDE/Hush8hush",
+        "https://hooks.example.com/services/T00/hushhushhushhush"}) {
     EXPECT_EQ(secrecy_of_variable("ANYTHING", value), Secrecy::kPossible) << value;
   }
 }
@@ -73,6 +75,28 @@ TEST(Masking, FindsThePasswordOfAUrlAndLeavesTheRest) {
   EXPECT_EQ(masked_with("A", "", "Authorization: Basic aHVzaDpodXNo\n"), "Authorization: Basic REDACTED\n");
 }
 
+TEST(Masking, KnowsWhatAProgramMakesOfAValue) {
+  EXPECT_EQ(masked_with("DB", "postgres://me:hu%40shhush@db/app", "with hu@shhush"), "with REDACTED");
+  EXPECT_EQ(masked_with("MY_KEY", "hushhush ", "<hushhush>"), "<REDACTED>");
+  EXPECT_EQ(masked_with("BASIC_AUTH", "admin:hushhush", "<hushhush>"), "<REDACTED>");
+  // "hush hush hush hush" in base64, broken into lines.
+  EXPECT_EQ(masked_with("ANYTHING", "hush hush hush hush", "aHVzaCBodXNoI\nGh1c2ggaHVzaA=="), "REDACTED\nREDACTEDA==");
+}
+
+TEST(Masking, FindsWhatTheWordsInFrontGiveAway) {
+  for (const std::string form : {"password=\"%\"", "{'password': '%'}", "password: %", "Authorization: %", "token=%",
+                                 "--token \"%\"", "DB_PASS=%", "  DB_PASS: %", R"({"access_token":"%"})"}) {
+    EXPECT_EQ(masked_with("A", "", replace_all(form, "%", "hushhush")), replace_all(form, "%", "REDACTED"));
+  }
+}
+
+TEST(Masking, LeavesAnOrdinaryWordAloneElsewhere) {
+  EXPECT_EQ(masked_with("A", "", R"({"sort_key":"message","type":"message"})"),
+            R"({"sort_key":"REDACTED","type":"message"})");
+  EXPECT_EQ(masked_with("ANYTHING", "some-product-4-5", "some-product-3-7"), "some-product-3-7");
+  EXPECT_EQ(masked_with("A", "", "--- PASS: TestSomething"), "--- PASS: TestSomething");
+}
+
 TEST(Masking, ACutNeverPartsASecretFromWhatGivesItAway) {
   const std::string text = "one Bearer hushhushhushhush two";
   for (size_t wanted = 5; wanted < text.size() - 4; ++wanted) EXPECT_EQ(text.substr(safe_cut(text, wanted)), " two");
@@ -114,6 +138,33 @@ TEST_F(SavedSecrets, APasswordThatIsOneOfOurWordsChangesNoVerdict) {
   EXPECT_TRUE(ended(sh("grep -c '\"order\": \"forced\"' ev/*/summary.json"), 0));
 }
 
+TEST_F(SavedSecrets, AreNotInTheLineThatAnErrorQuotes) {
+  for (const char* env : {"\n  DB_PASSWORD: @hushhush!", "{LICENCE: hush-hush-hush, N: [}"}) {
+    const Outcome outcome = run(cat("run: x\nenv: ", env), "--json");
+    EXPECT_TRUE(ended(outcome, 2, {"REDACTED"}));
+    EXPECT_THAT(outcome.out, Not(HasSubstr("hush")));
+  }
+}
+
+TEST_F(SavedSecrets, OfTheScenarioThatAHuntStartsFromAreNotInItsFile) {
+  write("base.yaml", R"(
+cwd: ${MISCUE_TMP}
+env: {API_KEY: hushhush, MODE: some-long-setting}
+run: mkdir cache & sleep 0.1; [ -e cache ] || { echo "no cache for $API_KEY in $MODE"; exit 1; }
+)");
+  EXPECT_TRUE(ended(sh("miscue hunt -o race.yaml base.yaml >/dev/null; miscue run race.yaml"), 1,
+                    {"(forced)", "the bug shows"}));
+  EXPECT_THAT(read("race.yaml"), ::testing::AllOf(Not(HasSubstr("hush")), HasSubstr("MODE: some-long-setting")));
+}
+
+TEST_F(SavedSecrets, ThatAreNumbersLeaveARecordingsJsonWhole) {
+  EXPECT_EQ(
+      sh(R"(ACCOUNT=123456789012 miscue record -o call.yaml -- echo '{"account": 123456789012}' >/dev/null </dev/null
+                  miscue build call.yaml -o fake && ./fake)")
+          .out,
+      "{\"account\": 0}\n");
+}
+
 TEST_F(SavedSecrets, AreInNoPartOfAHuntedFileWhichStillFails) {
   write("test.sh", R"sh(#!/bin/sh
 cd "$(mktemp -d)"
@@ -123,9 +174,9 @@ grep -qs key "state-$DEPLOY" || { echo "error: cannot log in with $DEPLOY" >&2; 
 )sh");
   const Outcome outcome = sh(
       kSetSecrets + "miscue hunt --json -o race.yaml -- ./test.sh \"--as=$DEPLOY\" --token hush1hush; cat race.yaml");
-  EXPECT_TRUE(ended(outcome, 0, {"--as=${DEPLOY}", "set MISCUE_SECRET_1"}));
+  EXPECT_TRUE(ended(outcome, 0, {"--as=${DEPLOY}", "may be secrets: DEPLOY, MISCUE_SECRET_2"}));
   EXPECT_THAT(outcome.out, Not(HasSubstr("hush")));
-  EXPECT_TRUE(ended(sh(kSetSecrets + "MISCUE_SECRET_1=x miscue run race.yaml"), 1, {"(forced)", "the bug shows"}));
+  EXPECT_TRUE(ended(sh(kSetSecrets + "MISCUE_SECRET_2=x miscue run race.yaml"), 1, {"(forced)", "the bug shows"}));
 }
 
 TEST_F(SavedSecrets, AreNotInARecordingOrInTheJsonOfTortureOrOfAFixture) {
