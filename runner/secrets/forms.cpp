@@ -38,10 +38,10 @@ Strings base64_forms(std::string_view value) {
     const std::string whole(Encoder(bytes.begin()), Encoder(bytes.end()));
     // The letters at both ends also have bits of what stands around the value.
     const size_t from = (offset * 8 + 5) / 6;
-    std::string form = forms.emplace_back(whole.substr(from, bytes.size() * 8 / 6 - from));
-    std::ranges::replace(form, '+', '-');
-    std::ranges::replace(form, '/', '_');
-    if (form != forms.back()) forms.push_back(std::move(form));
+    const std::string form = forms.emplace_back(whole.substr(from, bytes.size() * 8 / 6 - from));
+    if (form.find_first_of("+/") == std::string::npos) continue;
+    forms.push_back(replace_all(replace_all(form, "+", "-"), "/", "_"));
+    forms.push_back(replace_all(replace_all(form, "+", "%2B"), "/", "%2F"));
   }
   return forms;
 }

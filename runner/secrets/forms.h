@@ -9,8 +9,8 @@ namespace miscue {
 /// a URL, in XML, or by a backslash.
 std::string escaped_pattern(std::string_view value);
 
-/// What stands for the value inside a longer text in base64 or base64url, at each of the three offsets that it can
-/// have.
+/// What stands for the value inside a longer text in base64, also within a URL, or in base64url, at each of the three
+/// offsets that it can have.
 Strings base64_forms(std::string_view value);
 
 /// What a part of a URL stands for.

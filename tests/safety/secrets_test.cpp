@@ -51,12 +51,13 @@ TEST(Masking, KnowsAValueInEachEncoding) {
                            "hu%22sh%2F%20%C3%A9%2Bh", "hu%22sh%2f+%c3%a9%2bh", "hu&quot;sh/ é+h"}) {
     EXPECT_EQ(masked_with("PASSWORD", R"(hu"sh/ é+h)", cat("<", form, ">")), "<REDACTED>") << form;
   }
-  // "hush>hush?" alone, after "a" and after "ab", and as base64url.
+  // "hush>hush?" alone, after "a" and after "ab", as base64url, and within a URL.
   for (const auto& [form, rest] :
        std::initializer_list<std::pair<const char*, const char*>>{{"aHVzaD5odXNoPw==", "REDACTED=="},
                                                                   {"YWh1c2g+aHVzaD8=", "YREDACTED="},
                                                                   {"YWJodXNoPmh1c2g/", "YWREDACTED"},
-                                                                  {"YWh1c2g-aHVzaD8", "YREDACTED"}}) {
+                                                                  {"YWh1c2g-aHVzaD8", "YREDACTED"},
+                                                                  {"YWh1c2g%2BaHVzaD8", "YREDACTED"}}) {
     EXPECT_EQ(masked_with("PASSWORD", "hush>hush?", form), rest);
   }
 }

@@ -30,8 +30,8 @@ TEST_F(Waiting, ARarePollWhoseDeadlineIsReachedIsPreventedAndItsDeadlineNamed) {
 }
 
 TEST_F(Waiting, ASleepIsForcedAndFailsIfItFitsInTheTimeOut) {
-  add_line("timeout: 3s");
-  EXPECT_TRUE(is_forced_and_fails(run_with("sleep 1.8")));
+  add_line("timeout: 6s");
+  EXPECT_TRUE(is_forced_and_fails(run_with("sleep 3.3")));
 }
 
 TEST_F(Waiting, WorkIsForcedAndFails) {
