@@ -9,4 +9,4 @@ foreach(entry ${entries})
 endforeach()
 file(CONFIGURE OUTPUT library_rows.inc CONTENT "@rows@" @ONLY)
 
-target_include_directories(miscue_scenario PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(miscue_keeper PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -20,11 +20,11 @@
 #include <list>
 
 #include "fixture/base/scope_exit.h"
-#include "runner/batch/log.h"
-#include "runner/keeper/keeper.h"
-#include "runner/stage/tree.h"
-#include "runner/stage/workspace.h"
-#include "runner/trace/proc.h"
+#include "runner/linux/proc.h"
+#include "runner/linux/process_tree.h"
+#include "runner/log/log.h"
+#include "runner/run/keeper.h"
+#include "runner/run/workspace.h"
 
 namespace miscue {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "runner/keeper/protocol.h"
+#include "runner/run/protocol.h"
 
 namespace miscue {
 

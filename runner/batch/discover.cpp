@@ -6,9 +6,9 @@
 
 #include "fixture/base/folders.h"
 #include "fixture/base/posix.h"
-#include "fixture/scenario/yaml.h"
-#include "runner/batch/likeness.h"
-#include "runner/batch/log.h"
+#include "runner/log/log.h"
+#include "runner/scenario/recognise.h"
+#include "runner/scenario/yaml.h"
 
 namespace miscue {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "fixture/scenario/load.h"
-#include "runner/keeper/protocol.h"
+#include "runner/run/protocol.h"
+#include "runner/scenario/load.h"
 
 namespace miscue {
 

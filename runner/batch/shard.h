@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runner/evidence/dossier.h"
+#include "runner/evidence/files.h"
 
 namespace miscue {
 

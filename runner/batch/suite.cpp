@@ -1,9 +1,9 @@
 #include "runner/batch/suite.h"
 
 #include "runner/batch/batch.h"
-#include "runner/batch/errand.h"
 #include "runner/batch/progress.h"
-#include "runner/experiment/series.h"
+#include "runner/commands/gate/subprocess.h"
+#include "runner/verdict/series.h"
 
 namespace miscue {
 namespace {

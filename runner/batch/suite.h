@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runner/evidence/summary.h"
-#include "runner/keeper/protocol.h"
+#include "runner/run/protocol.h"
 
 namespace miscue {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "fixture/scenario/library.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
-#include "runner/stage/interpreter.h"
+#include "runner/run/interpreter.h"
+#include "runner/scenario/library.h"
 
 namespace miscue::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "fixture/scenario/load.h"
 #include "runner/cli/reporter.h"
+#include "runner/scenario/load.h"
 
 /// One function for each subcommand. Each returns the exit status, or throws for status 2.
 namespace miscue::cli {

@@ -5,9 +5,9 @@
 
 #include "fixture/base/posix.h"
 #include "fixture/base/units.h"
-#include "fixture/scenario/library.h"
-#include "runner/batch/errand.h"
 #include "runner/cli/commands.h"
+#include "runner/commands/gate/subprocess.h"
+#include "runner/scenario/library.h"
 
 namespace miscue::cli {
 

@@ -5,8 +5,8 @@
 
 #include "fixture/journal/history.h"
 #include "fixture/journal/visit.h"
-#include "runner/batch/log.h"
 #include "runner/cli/commands.h"
+#include "runner/log/log.h"
 
 namespace miscue::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/gate/gate.h"
+#include "runner/commands/gate/gate.h"
 
 #include <fcntl.h>
 

@@ -7,13 +7,13 @@
 #include "fixture/base/posix.h"
 #include "fixture/base/units.h"
 #include "runner/batch/discover.h"
-#include "runner/batch/errand.h"
 #include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
+#include "runner/commands/gate/subprocess.h"
+#include "runner/commands/hunt/account.h"
+#include "runner/commands/hunt/placeholders.h"
 #include "runner/evidence/phrases.h"
-#include "runner/hunt/account.h"
-#include "runner/hunt/placeholders.h"
 
 namespace miscue::cli {
 namespace {
@@ -80,7 +80,7 @@ int hunt(const HuntOptions& options) {
   const Hunt hunt{
       .budget = duration_option("--budget", options.budget),
       .jobs = options.jobs,
-      .agenda = {options.faults, options.seed, shard},
+      .queue = {options.faults, options.seed, shard},
       .keeps_going = options.keep_going,
       .on_race =
           [&](const Finding& race) {

@@ -1,8 +1,8 @@
-#include "fixture/scenario/library.h"
-#include "fixture/scenario/yaml_writer.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
 #include "runner/evidence/phrases.h"
+#include "runner/scenario/library.h"
+#include "runner/scenario/yaml_writer.h"
 
 namespace miscue::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/describe.h"
-#include "runner/keeper/keeper.h"
-#include "runner/session/session.h"
-#include "runner/stage/children.h"
+#include "runner/commands/fixture/session.h"
+#include "runner/run/children.h"
+#include "runner/run/keeper.h"
 
 namespace miscue::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "fixture/base/posix.h"
-#include "fixture/scenario/yaml.h"
+#include "runner/scenario/yaml.h"
 
 namespace miscue::cli {
 namespace {

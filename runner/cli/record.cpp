@@ -1,10 +1,10 @@
 #include <sys/wait.h>
 
-#include "runner/batch/log.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
-#include "runner/record/recorder.h"
-#include "runner/record/script.h"
+#include "runner/commands/record/recorder.h"
+#include "runner/commands/record/script.h"
+#include "runner/log/log.h"
 
 namespace miscue::cli {
 

@@ -7,9 +7,9 @@
 
 #include "fixture/base/surroundings.h"
 #include "runner/batch/discover.h"
-#include "runner/batch/log.h"
 #include "runner/batch/progress.h"
 #include "runner/cli/commands.h"
+#include "runner/log/log.h"
 #include "runner/report/github.h"
 #include "runner/report/html.h"
 #include "runner/report/json_report.h"
@@ -45,7 +45,7 @@ Reporter::Reporter(ReportOptions options)
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-Reporter::Reporter(ReportOptions options, Dossier opening, const std::vector<Task>& tasks)
+Reporter::Reporter(ReportOptions options, SummaryFile opening, const std::vector<Task>& tasks)
     : Reporter(std::move(options)) {
   opening_ = std::move(opening);
   opening_.origin = Origin::here();
@@ -88,25 +88,24 @@ Result Reporter::finish(const Strings& gaps) {
 }
 
 void Reporter::hand_over(const Strings& gaps) {
-  Dossier dossier = opening_;
-  dossier.complete = gaps.empty();
-  dossier.scenarios = std::move(summaries_);
-  if (store_) store_->close(dossier);
+  SummaryFile file = opening_;
+  file.complete = gaps.empty();
+  file.scenarios = std::move(summaries_);
+  if (store_) store_->close(file);
   const std::string job_summary = variable_or_empty("GITHUB_STEP_SUMMARY");
   const bool annotates = variable_or_empty("GITHUB_ACTIONS") == "true";
   if (!options_.json && !annotates && report_files(options_).empty() && job_summary.empty()) return;
   // Each is made from the evidence as it is saved, so none can have a secret that the evidence has not.
-  if (store_) dossier = parse_dossier(to_text(dossier, secrets()));
-  if (options_.json) say(STDOUT_FILENO, json_report(dossier.scenarios, gaps));
+  if (store_) file = parse_summary_file(to_text(file, secrets()));
+  if (options_.json) say(STDOUT_FILENO, json_report(file.scenarios, gaps));
   if (annotates)
     say(options_.json ? STDERR_FILENO : STDOUT_FILENO,
-        github_annotations(dossier.scenarios, variable_or_empty("GITHUB_WORKSPACE")));
+        github_annotations(file.scenarios, variable_or_empty("GITHUB_WORKSPACE")));
   for (const ReportFile& report : report_files(options_))
-    save([&] { report.file.write(report.render(dossier.scenarios, gaps)); });
+    save([&] { report.file.write(report.render(file.scenarios, gaps)); });
   if (job_summary.empty()) return;
   save([&] {
-    write_all(create_file(job_summary, O_WRONLY | O_APPEND).get(), markdown_report(dossier.scenarios, gaps),
-              job_summary);
+    write_all(create_file(job_summary, O_WRONLY | O_APPEND).get(), markdown_report(file.scenarios, gaps), job_summary);
   });
 }
 

@@ -28,7 +28,7 @@ class Reporter {
   /// For results that are already saved.
   explicit Reporter(ReportOptions options);
   /// For the results of these tasks, which it saves. `opening` has no scenarios yet.
-  Reporter(ReportOptions options, Dossier opening, const std::vector<Task>& tasks);
+  Reporter(ReportOptions options, SummaryFile opening, const std::vector<Task>& tasks);
 
   /// One that reports to this.
   [[nodiscard]] Suite suite(size_t jobs, size_t load);
@@ -52,7 +52,7 @@ class Reporter {
   ReportOptions options_;
   Style style_;
   Secrets secrets_;
-  Dossier opening_;
+  SummaryFile opening_;
   std::vector<Summary> summaries_;
   std::optional<Store> store_;
   bool wrote_all_ = true;

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "runner/batch/log.h"
 #include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
+#include "runner/commands/gate/gate.h"
 #include "runner/evidence/phrases.h"
-#include "runner/gate/gate.h"
+#include "runner/log/log.h"
 
 namespace miscue::cli {
 namespace {
@@ -36,7 +36,7 @@ std::string rerun_command(const Task& task, const RunOptions& options) {
 int run_shard(const RunOptions& options) {
   const Shard shard = take_shard(options.shard);
   std::vector<Task> tasks = find_tasks(options.paths, options.reports);
-  Dossier opening{.command = "run", .suite = name_of_suite(tasks, options), .shard = shard};
+  SummaryFile opening{.command = "run", .suite = name_of_suite(tasks, options), .shard = shard};
   std::erase_if(tasks, [&shard](const Task& task) { return !shard.has(task.heading.position); });
   for (Task& task : tasks) {
     task.repeat = options.repeat;

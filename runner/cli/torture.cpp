@@ -2,11 +2,11 @@
 #include <filesystem>
 
 #include "fixture/base/units.h"
-#include "fixture/scenario/library.h"
-#include "fixture/scenario/yaml_writer.h"
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
-#include "runner/torture/ordeal.h"
+#include "runner/commands/torture/table.h"
+#include "runner/scenario/library.h"
+#include "runner/scenario/yaml_writer.h"
 
 namespace miscue::cli {
 namespace {
@@ -16,28 +16,28 @@ constexpr Duration kLeastPatience = std::chrono::seconds(10);
 /// A run that takes this many times as long as a healthy one is taken to hang.
 constexpr int kHangFactor = 5;
 
-std::vector<Ordeal> try_entries(const Strings& entries, const TortureOptions& options, Duration timeout) {
-  std::vector<Ordeal> ordeals;
+std::vector<FaultTrial> try_entries(const Strings& entries, const TortureOptions& options, Duration timeout) {
+  std::vector<FaultTrial> trials;
   for (const std::string& entry : entries) {
     Node scenario = scenario_around(options.subject, entry);
     scenario.add("timeout", Node::scalar(in_milliseconds(timeout)));
     add_torture_checks(scenario);
-    ordeals.push_back({entry, load_scenario(entry, write_yaml(scenario))});
-    if (report_errors(ordeals.back().file)) throw std::runtime_error("cannot make a scenario of the command line");
+    trials.push_back({entry, load_scenario(entry, write_yaml(scenario))});
+    if (report_errors(trials.back().file)) throw std::runtime_error("cannot make a scenario of the command line");
   }
   size_t started = 0;
   const Batch batch{
       .next = [&]() -> std::optional<std::pair<size_t, Request>> {
-        if (started == ordeals.size()) return std::nullopt;
-        const Ordeal& ordeal = ordeals[started];
-        return std::pair(started++, Request{*ordeal.file.tree, ordeal.entry, std::filesystem::current_path()});
+        if (started == trials.size()) return std::nullopt;
+        const FaultTrial& trial = trials[started];
+        return std::pair(started++, Request{*trial.file.tree, trial.entry, std::filesystem::current_path()});
       },
-      .take = [&ordeals](size_t index, RunRecord record) { ordeals[index].record = std::move(record); },
+      .take = [&trials](size_t index, RunRecord record) { trials[index].record = std::move(record); },
       .jobs = options.jobs,
   };
   if (const int signal = batch.run()) die_of(signal);
-  for (Ordeal& ordeal : ordeals) ordeal.findings = findings_of(ordeal.file, ordeal.record);
-  return ordeals;
+  for (FaultTrial& trial : trials) trial.findings = findings_of(trial.file, trial.record);
+  return trials;
 }
 
 }  // namespace
@@ -50,20 +50,20 @@ int torture(const TortureOptions& options) {
   for (const std::string& entry : entries) scenario_around(options.subject, entry);
 
   Duration timeout = options.timeout.empty() ? Scenario().timeout : duration_option("--timeout", options.timeout);
-  std::vector<Ordeal> ordeals = try_entries({std::string(kHealthyEntry)}, options, timeout);
-  const Findings healthy = ordeals.front().findings;
-  if (!healthy.untested.empty() || healthy.hung || ordeals.front().record.exit != 0) {
-    fputs(ordeals.front().report().c_str(), stderr);
+  std::vector<FaultTrial> trials = try_entries({std::string(kHealthyEntry)}, options, timeout);
+  const Findings healthy = trials.front().findings;
+  if (!healthy.untested.empty() || healthy.hung || trials.front().record.exit != 0) {
+    fputs(trials.front().report().c_str(), stderr);
     throw std::runtime_error(healthy.untested.empty() ? "the command must first succeed with an agent that only answers"
                                                       : healthy.untested);
   }
   if (options.timeout.empty())
-    timeout = std::max(kLeastPatience, kHangFactor * Duration(ordeals.front().record.duration_us));
-  std::ranges::move(try_entries(entries, options, timeout), std::back_inserter(ordeals));
+    timeout = std::max(kLeastPatience, kHangFactor * Duration(trials.front().record.duration_us));
+  std::ranges::move(try_entries(entries, options, timeout), std::back_inserter(trials));
 
-  print(options.json ? torture_json(ordeals) : torture_table(ordeals, timeout, options.verbose));
-  if (std::ranges::any_of(ordeals, [](const Ordeal& ordeal) { return ordeal.findings.any(); })) return 1;
-  return std::ranges::all_of(ordeals, [](const Ordeal& ordeal) { return ordeal.findings.untested.empty(); }) ? 0 : 3;
+  print(options.json ? torture_json(trials) : torture_table(trials, timeout, options.verbose));
+  if (std::ranges::any_of(trials, [](const FaultTrial& trial) { return trial.findings.any(); })) return 1;
+  return std::ranges::all_of(trials, [](const FaultTrial& trial) { return trial.findings.untested.empty(); }) ? 0 : 3;
 }
 
 }  // namespace miscue::cli

@@ -5,10 +5,10 @@
 #include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
-#include "runner/batch/errand.h"
-#include "runner/batch/log.h"
 #include "runner/cli/commands.h"
-#include "runner/observe/listing.h"
+#include "runner/commands/gate/subprocess.h"
+#include "runner/commands/trace/listing.h"
+#include "runner/log/log.h"
 
 namespace miscue::cli {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "fixture/base/surroundings.h"
 #include "fixture/base/units.h"
-#include "fixture/scenario/yaml_writer.h"
 #include "runner/evidence/phrases.h"
 #include "runner/evidence/timeline.h"
+#include "runner/scenario/yaml_writer.h"
 
 namespace miscue {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fixture/scenario/load.h"
+#include "runner/scenario/load.h"
 #include "runner/secrets/secrets.h"
 #include "runner/verdict/verdict.h"
 

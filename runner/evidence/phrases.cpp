@@ -23,15 +23,15 @@ std::string Phrases::process(const std::string& command, const std::string& thre
   return printable(thread.empty() ? name : cat(name, " [", thread, "]"));
 }
 
-std::string Phrases::operation(const Sighting& sighting) const {
+std::string Phrases::operation(const OperationRecord& seen) const {
   constexpr size_t kDataShown = 32;
-  Strings words = {sighting.call};
-  for (const std::string& path : sighting.paths) words.push_back(text(path));
-  if (sighting.port != Sighting::kNone) words.push_back(cat("port ", sighting.port));
-  if (words.size() == 1 && sighting.fd != Sighting::kNone) words.push_back(cat("fd ", sighting.fd));
-  if (!sighting.mode.empty() && sighting.mode != "read") words.push_back("(" + sighting.mode + ")");
-  if (!sighting.data.empty()) words.push_back(quote(shorten(sighting.data, kDataShown)));
-  if (!sighting.result.empty() && sighting.result != "ok") words.push_back("= " + sighting.result);
+  Strings words = {seen.call};
+  for (const std::string& path : seen.paths) words.push_back(text(path));
+  if (seen.port != OperationRecord::kNone) words.push_back(cat("port ", seen.port));
+  if (words.size() == 1 && seen.fd != OperationRecord::kNone) words.push_back(cat("fd ", seen.fd));
+  if (!seen.mode.empty() && seen.mode != "read") words.push_back("(" + seen.mode + ")");
+  if (!seen.data.empty()) words.push_back(quote(shorten(seen.data, kDataShown)));
+  if (!seen.result.empty() && seen.result != "ok") words.push_back("= " + seen.result);
   return printable(join(words, " "));
 }
 

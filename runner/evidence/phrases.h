@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/verdict/record.h"
+#include "runner/model/run_record.h"
 
 namespace miscue {
 
@@ -19,7 +19,7 @@ class Phrases {
   [[nodiscard]] std::string process(const std::string& command, const std::string& thread = {}) const;
 
   /// `stat $MISCUE_TMP/job.owner = ENOENT`
-  [[nodiscard]] std::string operation(const Sighting& sighting) const;
+  [[nodiscard]] std::string operation(const OperationRecord& seen) const;
 
  private:
   const RunRecord& record_;

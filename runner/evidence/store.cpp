@@ -79,7 +79,7 @@ std::optional<Contents> read_evidence(const fs::path& path, Contents (*parse)(st
 }
 
 /// For a command that was killed before it could sum up.
-void add_up_runs(const fs::path& folder, Dossier& dossier, Strings& gaps) {
+void add_up_runs(const fs::path& folder, SummaryFile& summaries, Strings& gaps) {
   std::vector<fs::path> files{fs::directory_iterator(folder), fs::directory_iterator()};
   std::ranges::sort(files);
   std::map<std::pair<std::string, size_t>, size_t> places;
@@ -88,8 +88,8 @@ void add_up_runs(const fs::path& folder, Dossier& dossier, Strings& gaps) {
     std::optional<RunFile> file = read_evidence(path, parse_run_file, gaps);
     if (!file) continue;
     const auto [place, is_new] = places.try_emplace({file->scenario.stage, file->scenario.position}, places.size());
-    if (is_new) dossier.scenarios.push_back({file->scenario});
-    dossier.scenarios[place->second].add(std::move(file->run));
+    if (is_new) summaries.scenarios.push_back({file->scenario});
+    summaries.scenarios[place->second].add(std::move(file->run));
   }
 }
 
@@ -105,8 +105,8 @@ std::set<fs::path> summaries_under(const std::string& folder, Strings& gaps) {
   return summaries;
 }
 
-std::vector<Dossier> read_dossiers(const Strings& paths, Strings& gaps) {
-  std::vector<Dossier> dossiers;
+std::vector<SummaryFile> read_dossiers(const Strings& paths, Strings& gaps) {
+  std::vector<SummaryFile> dossiers;
   std::set<fs::path> seen;
   for (const std::string& path : paths) {
     std::set<fs::path> files;
@@ -118,11 +118,11 @@ std::vector<Dossier> read_dossiers(const Strings& paths, Strings& gaps) {
     if (files.empty()) gaps.push_back(path + (fs::exists(path) ? ": there is no evidence here" : ": no such folder"));
     for (const fs::path& file : files) {
       if (!seen.insert(fs::weakly_canonical(file)).second) continue;
-      std::optional<Dossier> dossier = read_evidence(file, parse_dossier, gaps);
-      if (!dossier) continue;
-      if (!dossier->complete && dossier->scenarios.empty())
-        add_up_runs(fs::canonical(file).parent_path(), *dossier, gaps);
-      dossiers.push_back(*std::move(dossier));
+      std::optional<SummaryFile> summaries = read_evidence(file, parse_summary_file, gaps);
+      if (!summaries) continue;
+      if (!summaries->complete && summaries->scenarios.empty())
+        add_up_runs(fs::canonical(file).parent_path(), *summaries, gaps);
+      dossiers.push_back(*std::move(summaries));
     }
   }
   return dossiers;
@@ -130,10 +130,10 @@ std::vector<Dossier> read_dossiers(const Strings& paths, Strings& gaps) {
 
 /// A race that failed once is there, however often its shard passes afterwards. `tries` are in the order of their
 /// start.
-void keep_the_worst(const std::vector<Dossier*>& tries, std::vector<Summary>& scenarios) {
+void keep_the_worst(const std::vector<SummaryFile*>& tries, std::vector<Summary>& scenarios) {
   std::map<std::tuple<size_t, std::string, bool>, size_t> places;
-  for (Dossier* dossier : tries) {
-    for (Summary& summary : dossier->scenarios) {
+  for (SummaryFile* summaries : tries) {
+    for (Summary& summary : summaries->scenarios) {
       // An error outranks a failure and would hide it, so it has a place of its own.
       const auto [place, is_new] = places.try_emplace(
           {summary.scenario.position, summary.scenario.file, summary.standing() == Result::kError}, scenarios.size());
@@ -147,18 +147,18 @@ void keep_the_worst(const std::vector<Dossier*>& tries, std::vector<Summary>& sc
   }
 }
 
-void merge_shards(std::vector<Dossier*> shards, Merged& merged) {
+void merge_shards(std::vector<SummaryFile*> shards, Merged& merged) {
   const size_t count = shards.front()->shard.count;
-  std::ranges::stable_sort(shards, {}, [](const Dossier* dossier) { return dossier->origin.started; });
-  std::vector<std::vector<Dossier*>> tries(count);
-  for (Dossier* dossier : shards) tries[dossier->shard.index - 1].push_back(dossier);
+  std::ranges::stable_sort(shards, {}, [](const SummaryFile* summaries) { return summaries->origin.started; });
+  std::vector<std::vector<SummaryFile*>> tries(count);
+  for (SummaryFile* summaries : shards) tries[summaries->shard.index - 1].push_back(summaries);
   std::vector<Summary> scenarios;
   for (size_t i = 0; i < count; ++i) {
     if (tries[i].empty()) {
       merged.gaps.push_back(cat("shard ", i + 1, "/", count, " is missing"));
       continue;
     }
-    if (const Dossier& last = *tries[i].back(); !last.complete) {
+    if (const SummaryFile& last = *tries[i].back(); !last.complete) {
       merged.gaps.push_back(cat(count > 1 ? cat("shard ", i + 1, "/", count) : "the " + last.command,
                                 " that started at ", last.origin.started, " did not finish"));
     }
@@ -171,7 +171,7 @@ void merge_shards(std::vector<Dossier*> shards, Merged& merged) {
 
 }  // namespace
 
-Store::Store(const std::string& out, const Dossier& opening, const Secrets* secrets)
+Store::Store(const std::string& out, const SummaryFile& opening, const Secrets* secrets)
     : out_(out), opening_(opening), secrets_(secrets) {
   if (!out.empty()) open();
 }
@@ -213,20 +213,20 @@ void Store::keep(const Heading& scenario, const RunEvidence& run) {
         RunFile{opening_.origin, scenario, run});
 }
 
-void Store::close(const Dossier& dossier) { write(std::string(kSummaryFile), dossier); }
+void Store::close(const SummaryFile& summaries) { write(std::string(kSummaryFile), summaries); }
 
 Merged merge_evidence(const Strings& paths) {
   Merged merged;
-  std::vector<Dossier> dossiers = read_dossiers(paths, merged.gaps);
-  std::vector<std::vector<Dossier*>> groups;
-  for (Dossier& dossier : dossiers) {
-    const auto group = std::ranges::find_if(groups, [&dossier](const std::vector<Dossier*>& shards) {
-      const Dossier& other = *shards.front();
-      return dossier.shard.count > 1 && other.shard.count == dossier.shard.count && other.suite == dossier.suite;
+  std::vector<SummaryFile> dossiers = read_dossiers(paths, merged.gaps);
+  std::vector<std::vector<SummaryFile*>> groups;
+  for (SummaryFile& summaries : dossiers) {
+    const auto group = std::ranges::find_if(groups, [&summaries](const std::vector<SummaryFile*>& shards) {
+      const SummaryFile& other = *shards.front();
+      return summaries.shard.count > 1 && other.shard.count == summaries.shard.count && other.suite == summaries.suite;
     });
-    (group == groups.end() ? groups.emplace_back() : *group).push_back(&dossier);
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(&summaries);
   }
-  for (const std::vector<Dossier*>& shards : groups) merge_shards(shards, merged);
+  for (const std::vector<SummaryFile*>& shards : groups) merge_shards(shards, merged);
   return merged;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runner/evidence/dossier.h"
+#include "runner/evidence/files.h"
 
 namespace miscue {
 
@@ -12,10 +12,10 @@ class Store {
  public:
   /// With no `out`, it takes only the runs that went wrong, under the user's state folder, where only the latest
   /// commands' evidence stays. `opening` and `secrets` must outlive this.
-  Store(const std::string& out, const Dossier& opening, const Secrets* secrets);
+  Store(const std::string& out, const SummaryFile& opening, const Secrets* secrets);
 
   void keep(const Heading& scenario, const RunEvidence& run);
-  void close(const Dossier& dossier);
+  void close(const SummaryFile& file);
 
   /// Empty if nothing has been written.
   [[nodiscard]] const std::string& folder() const { return folder_; }
@@ -28,7 +28,7 @@ class Store {
   void write(const std::string& name, const Contents& contents);
 
   std::string out_;
-  const Dossier& opening_;
+  const SummaryFile& opening_;
   const Secrets* secrets_;
   std::string folder_;
   std::string trouble_;

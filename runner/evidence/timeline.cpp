@@ -15,9 +15,9 @@ namespace {
 /// Shorter holds than this are the tracer's own work.
 constexpr int64_t kNoticeableHoldUs = 1000;
 
-class Chronicler {
+class TimelineBuilder {
  public:
-  Chronicler(const ScenarioFile& file, const RunRecord& record)
+  TimelineBuilder(const ScenarioFile& file, const RunRecord& record)
       : file_(file), scenario_(file.scenario), record_(record), phrases_(record) {
     for (const PointRecord& point : record.points) {
       if (point.matched)
@@ -70,7 +70,7 @@ class Chronicler {
     Step step{.mark = kMarks[static_cast<size_t>(what.fate)], .entry = printable(shorten(entry.text, kLongestEntry))};
     if (what.fate != Fate::kPending) step.at_us = what.at_us;
     if (const auto* moment = std::get_if<Moment>(&entry.what)) {
-      describe_point(moment->point, moment->phase, step);
+      describe_point(moment->point, moment->stage, step);
     } else if (what.fate == Fate::kPending && what.detail.empty()) {
       step.entry += "  its turn never came";
     }
@@ -83,7 +83,7 @@ class Chronicler {
     const PointRecord& seen = record_.points[id];
     Step step{.mark = seen.matched ? "ok" : point.optional ? "skip" : "...", .entry = printable(point.name)};
     if (seen.matched) step.at_us = seen.at_us;
-    describe_point(id, Phase::kDone, step);
+    describe_point(id, Stage::kDone, step);
     timeline_.steps.push_back(std::move(step));
   }
 
@@ -105,7 +105,7 @@ class Chronicler {
     timeline_.steps.push_back(std::move(step));
   }
 
-  void describe_point(PointId id, Phase phase, Step& step) {
+  void describe_point(PointId id, Stage stage, Step& step) {
     const Point& point = scenario_.points[id];
     const PointRecord& seen = record_.points[id];
     const bool is_first = told_.insert(id).second;
@@ -114,8 +114,8 @@ class Chronicler {
       if (is_first) step.notes = why_not(point, seen);
       return;
     }
-    Sighting operation = seen.operation;
-    if (phase < Phase::kDone) operation.result.clear();
+    OperationRecord operation = seen.operation;
+    if (stage < Stage::kDone) operation.result.clear();
     step.lane = lane_named(process_of(operation));
     step.what = phrases_.operation(operation);
     if (!is_first) return;
@@ -134,7 +134,7 @@ class Chronicler {
   }
 
   /// With its id, if another point took a process that looks the same.
-  [[nodiscard]] std::string process_of(const Sighting& operation) const {
+  [[nodiscard]] std::string process_of(const OperationRecord& operation) const {
     const std::string name = phrases_.process(operation.process, operation.thread);
     return pids_.at(name).size() > 1 ? cat(name, " (pid ", operation.pid, ")") : name;
   }
@@ -149,7 +149,7 @@ class Chronicler {
       if (other && !record_.points[*other].matched) text += cat("it depends on ", scenario_.points[*other].name, "\n");
     }
     std::vector<Strings> closest;
-    for (const Sighting& near : seen.closest) {
+    for (const OperationRecord& near : seen.closest) {
       closest.push_back(
           {closest.empty() ? "closest:" : "", phrases_.process(near.process, near.thread), phrases_.operation(near)});
     }
@@ -170,7 +170,9 @@ class Chronicler {
 
 }  // namespace
 
-Timeline timeline_of(const ScenarioFile& file, const RunRecord& record) { return Chronicler(file, record).write(); }
+Timeline timeline_of(const ScenarioFile& file, const RunRecord& record) {
+  return TimelineBuilder(file, record).write();
+}
 
 std::string list_waiters(const RunRecord& record, const std::vector<Waiter>& waiters) {
   constexpr size_t kMostRows = 12;

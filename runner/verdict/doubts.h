@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "fixture/scenario/scenario.h"
-#include "runner/verdict/record.h"
+#include "runner/model/run_record.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "fixture/scenario/scenario.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 

@@ -16,7 +16,7 @@ bool names_nothing(const Point& point) {
 }
 
 /// An interpreter's reading of its script, and a program's of its libraries, are parts of its start.
-bool is_start(const Sighting& seen) {
+bool is_start(const OperationRecord& seen) {
   if (seen.paths.empty() || (seen.call != "stat" && seen.call != "read" && seen.mode != "read")) return false;
   const std::vector<std::string_view> words = split(seen.process, ' ');
   const std::string& path = seen.paths.back();
@@ -33,7 +33,7 @@ std::string name_in(const Text& glob) {
 }
 
 /// Whether the operation was on that file, in that folder, or on a folder that the glob goes through.
-bool touches(const Sighting& seen, const Text& glob) {
+bool touches(const OperationRecord& seen, const Text& glob) {
   const std::string name = name_in(glob);
   const std::vector<std::string_view> wanted = split(glob.source, '/');
   return std::ranges::any_of(seen.paths, [&](const std::string& path) {
@@ -44,7 +44,7 @@ bool touches(const Sighting& seen, const Text& glob) {
   });
 }
 
-bool is_on_same_thing(const Point& missing, const Point& matched, const Sighting& seen) {
+bool is_on_same_thing(const Point& missing, const Point& matched, const OperationRecord& seen) {
   if (is_in_code(missing)) return is_in_code(matched);
   if (missing.traffic) return matched.traffic && matched.traffic->link == missing.traffic->link;
   if (!matched.is_system_call()) return false;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fixture/scenario/scenario.h"
-#include "runner/verdict/record.h"
+#include "runner/model/run_record.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "runner/hunt/agenda.h"
+#include "runner/commands/hunt/candidate_queue.h"
 #include "tests/bench/timing.h"
 
 namespace miscue::bench {
@@ -15,7 +15,7 @@ std::shared_ptr<RunRecord> made_up_run(uint32_t size) {
                                     Family::kWrite, Family::kClose, Family::kUnlink};
   const uint32_t files = size / 20;
   auto record = std::make_shared<RunRecord>(RunRecord{.folders = {{"/run/tmp", "TMPDIR"}, {"/work", "PWD"}}});
-  Observation& seen = record->observation;
+  Trace& seen = record->trace;
   for (uint32_t process = 0; process < kProcesses; ++process) seen.words.push_back(cat("worker ", process));
   for (uint32_t file = 0; file < files; ++file) seen.words.push_back(cat("/work/part", file % 100, "/file", file));
   std::minstd_rand random;
@@ -36,11 +36,11 @@ Contender analysis_of(uint32_t size) {
   return [record = made_up_run(size)] {
     return time_of([&record] {
       Vocabulary vocabulary;
-      vocabulary.learn(record->observation);
-      const auto study = std::make_shared<Study>(record, vocabulary);
-      Norm norm;
-      norm.add(*study);
-      benchmark::DoNotOptimize(Agenda(study, norm, {}).next(false).value());
+      vocabulary.learn(record->trace);
+      const auto study = std::make_shared<IndexedTrace>(record, vocabulary);
+      PassingRuns passing;
+      passing.add(*study);
+      benchmark::DoNotOptimize(CandidateQueue(study, passing, {}).next(false).value());
     });
   };
 }

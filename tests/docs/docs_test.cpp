@@ -2,7 +2,7 @@
 #include <regex>
 
 #include "fixture/base/posix.h"
-#include "fixture/scenario/load.h"
+#include "runner/scenario/load.h"
 #include "tests/support/sandbox.h"
 
 namespace miscue::test {

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "runner/wire/compression.h"
-#include "runner/wire/framer.h"
+#include "runner/points/link/compression.h"
+#include "runner/points/link/framer.h"
 #include "tests/fuzz/targets.h"
 
 namespace miscue::fuzz {

@@ -4,9 +4,9 @@
 
 #include "fixture/base/scope_exit.h"
 #include "fixture/base/sockets.h"
-#include "fixture/scenario/load.h"
-#include "runner/points/named_points.h"
-#include "runner/stage/interpreter.h"
+#include "runner/points/named/source.h"
+#include "runner/run/interpreter.h"
+#include "runner/scenario/load.h"
 #include "tests/fuzz/targets.h"
 
 // The scenario has no agents.
@@ -25,13 +25,13 @@ void protocol(std::string_view bytes) {
   const Request request{.base = "/", .folder = scratch("run")};
   const ScopeExit clear_up([&request] { remove_folder(request.folder); });
   Workspace workspace(scenario, request);
-  Tally tally(scenario.points);
+  MatchCounter counter(scenario.points);
   Children children(workspace, nullptr, false);
-  Inspector inspector(scenario, workspace, children);
-  Stage stage{scenario, workspace, children, inspector, nullptr};
-  Director director(stage, request, Clock::now());
-  NamedPoints points(stage, {"a", "b", "c"}, tally, director);
-  director.begin();
+  Checker checker(scenario, workspace, children);
+  RunContext run{scenario, workspace, children, checker, nullptr};
+  Scheduler scheduler(run, request, Clock::now());
+  NamedPoints points(run, {"a", "b", "c"}, counter, scheduler);
+  scheduler.begin();
 
   std::array<Fd, 3> clients;
   for (const std::string_view piece : split(bytes, '~')) {
@@ -48,10 +48,10 @@ void protocol(std::string_view bytes) {
     }
   }
   RunRecord record;
-  director.conclude(record);
+  scheduler.conclude(record);
   points.conclude(record);
   for (PointId point = 0; point < scenario.points.size(); ++point)
-    require(!record.points[point].matched || tally.count(point) >= scenario.points[point].nth, "a match was counted");
+    require(!record.points[point].matched || counter.count(point) >= scenario.points[point].nth, "a match was counted");
 }
 
 }  // namespace miscue::fuzz

@@ -1,4 +1,4 @@
-#include "fixture/scenario/load.h"
+#include "runner/scenario/load.h"
 #include "tests/fuzz/targets.h"
 
 namespace miscue::fuzz {

@@ -1,5 +1,5 @@
 // The framer must give the same bytes and the same units however its input is split, and whatever is in it.
-#include "runner/wire/framer.h"
+#include "runner/points/link/framer.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // Function and line points, in a debug build and in an optimised one.
 #include "fixture/base/posix.h"
 #include "fixture/base/strings.h"
-#include "runner/trace/code/names.h"
+#include "runner/points/native/names.h"
 #include "tests/support/sandbox.h"
 
 namespace miscue::test {

@@ -2,11 +2,11 @@
 
 #include <cerrno>
 
-#include "runner/hunt/agenda.h"
-#include "runner/hunt/course.h"
-#include "runner/hunt/pairs.h"
-#include "runner/hunt/symptom.h"
-#include "runner/hunt/window.h"
+#include "runner/commands/hunt/candidate_queue.h"
+#include "runner/commands/hunt/course.h"
+#include "runner/commands/hunt/pairs.h"
+#include "runner/commands/hunt/symptom.h"
+#include "runner/commands/hunt/window.h"
 
 namespace miscue::test {
 namespace {
@@ -21,7 +21,7 @@ class Story {
   Story() { record_->folders = {{"/run/tmp", "TMPDIR"}, {"/work", "PWD"}}; }
 
   OpIndex add(pid_t pid, Family family, const std::string& path = "", int value = 0, uint32_t channel = 0) {
-    Observation& seen = record_->observation;
+    Trace& seen = record_->trace;
     now_us += 10;
     seen.ops.push_back({.pid = pid,
                         .thread = pid,
@@ -36,8 +36,10 @@ class Story {
     return seen.ops.size() - 1;
   }
 
-  [[nodiscard]] std::shared_ptr<Study> study() const { return std::make_shared<Study>(record_, vocabulary); }
-  [[nodiscard]] const Observation& observation() const { return record_->observation; }
+  [[nodiscard]] std::shared_ptr<IndexedTrace> study() const {
+    return std::make_shared<IndexedTrace>(record_, vocabulary);
+  }
+  [[nodiscard]] const Trace& trace() const { return record_->trace; }
 
   [[nodiscard]] std::vector<std::pair<OpIndex, OpIndex>> pairs() const {
     std::vector<std::pair<OpIndex, OpIndex>> found;
@@ -49,8 +51,8 @@ class Story {
   uint32_t now_us = 0;
 
  private:
-  Observation::Word word(const std::string& text) {
-    Strings& words = record_->observation.words;
+  Trace::Word word(const std::string& text) {
+    Strings& words = record_->trace.words;
     const size_t index = std::ranges::find(words, text) - words.begin();
     if (index == words.size()) words.push_back(text);
     return index;
@@ -142,19 +144,19 @@ TEST(HuntNames, LeaveOutWhatChangesFromRunToRun) {
   Story other;
   one.add(1, kUnlink, "/work/out2/data.4711.Xa9fQ2.tmp");
   other.add(1, kUnlink, "/work/out2/data.4988.b7LmmZ.tmp");
-  for (const Story* story : {&one, &other}) one.vocabulary.learn(story->observation());
+  for (const Story* story : {&one, &other}) one.vocabulary.learn(story->trace());
   EXPECT_EQ(one.study()->describe(0).filters(), "call: unlink, path: out2/data.*.*.tmp, process: worker 1");
 }
 
 TEST(HuntShards, ShareOutTheIdeasWithNoneTwice) {
   Story story;
   for (int file = 0; file < 40; ++file) story.add(1 + file % 2, kUnlink, cat("/work/", file / 2));
-  Norm norm;
-  norm.add(*story.study());
-  const auto ideas_of = [&](Shard shard, std::multiset<uint64_t>& ideas) {
-    Agenda agenda(story.study(), norm, {.shard = shard});
-    while (const auto item = agenda.next(false)) ideas.insert(item->identity);
-    return ideas.size();
+  PassingRuns passing;
+  passing.add(*story.study());
+  const auto ideas_of = [&](Shard shard, std::multiset<uint64_t>& candidates) {
+    CandidateQueue queue(story.study(), passing, {.shard = shard});
+    while (const auto item = queue.next(false)) candidates.insert(item->identity);
+    return candidates.size();
   };
   std::multiset<uint64_t> whole;
   std::multiset<uint64_t> parts;
@@ -169,19 +171,19 @@ class HuntWindow : public ::testing::Test {
     Story usual;
     usual.add(1, kMkdir, "/work/ready");
     usual.add(2, kStat, "/work/ready");
-    norm_.add(*usual.study());
+    passing_.add(*usual.study());
     story_.add(1, kMkdir, "/work/ready");
   }
 
-  Window window() { return *Window::of(*story_.study(), {.at_us = 11, .holds = {{16, story_.now_us + 10}}}, norm_); }
+  Window window() { return *Window::of(*story_.study(), {.at_us = 11, .holds = {{16, story_.now_us + 10}}}, passing_); }
 
-  Norm norm_;
+  PassingRuns passing_;
   Story story_;
 };
 
 TEST_F(HuntWindow, HasALookThatFailsAtOnce) {
   const OpIndex looks = story_.add(2, kStat, "/work/ready", -ENOENT);
-  EXPECT_THAT(window().suspects(*story_.study(), norm_), ElementsAre(looks));
+  EXPECT_THAT(window().suspects(*story_.study(), passing_), ElementsAre(looks));
   EXPECT_FALSE(window().ends_in_waiting);
 }
 

@@ -1,4 +1,4 @@
-#include "fixture/scenario/library.h"
+#include "runner/scenario/library.h"
 
 #include "tests/support/sandbox.h"
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "fixture/scenario/yaml.h"
-#include "runner/stage/transcript.h"
-#include "runner/trace/glob.h"
+#include "runner/model/glob.h"
+#include "runner/run/transcript.h"
+#include "runner/scenario/yaml.h"
 
 namespace miscue {
 namespace {

@@ -1,8 +1,8 @@
-#include "runner/order/order.h"
+#include "runner/model/order.h"
 
 #include <gtest/gtest.h>
 
-#include "runner/order/tally.h"
+#include "runner/points/match_counter.h"
 
 namespace miscue {
 namespace {
@@ -21,7 +21,7 @@ TEST(Order, HoldsAThreadThatComesEarly) {
 }
 
 TEST(Order, KeepsAThreadThatIsOnlyReachedUntilTheListEnds) {
-  Order order(std::vector<Chain>{{Moment{kX, Phase::kReached}, std::nullopt}}, {false});
+  Order order(std::vector<Chain>{{Moment{kX, Stage::kReached}, std::nullopt}}, {false});
   EXPECT_EQ(order.arrive(kX), (Moves{{Kind::kAct, 0}}));
   EXPECT_EQ(order.finish_action(0, true), (Moves{{Kind::kStart, kX}}));
 }
@@ -36,26 +36,26 @@ TEST(Order, SkipsAnOptionalEntryAndEnforcesTheRest) {
 }
 
 TEST(Order, LosesAnEntryWhoseThreadDiedEvenIfItIsOptional) {
-  Order order(std::vector<Chain>{{Moment{kY}, Moment{kX, Phase::kReached}}}, {true, false});
+  Order order(std::vector<Chain>{{Moment{kY}, Moment{kX, Stage::kReached}}}, {true, false});
   EXPECT_EQ(order.arrive(kX), Moves());
   EXPECT_EQ(order.die(kX), Moves());
   EXPECT_EQ(order.fate({0, 1}), Fate::kLost);
 }
 
 TEST(Order, TakesBackWhatAnOperationWithAnotherResultHasPassed) {
-  Order order(std::vector<Chain>{{Moment{kX, Phase::kReached}, Moment{kX}, Moment{kY}}}, {false, false});
+  Order order(std::vector<Chain>{{Moment{kX, Stage::kReached}, Moment{kX}, Moment{kY}}}, {false, false});
   EXPECT_EQ(order.arrive(kX), (Moves{{Kind::kStart, kX}}));
   EXPECT_EQ(order.rearm(kX), Moves());
   EXPECT_EQ(order.cursor(0), 0);
   EXPECT_EQ(order.fate({0, 0}), Fate::kPending);
 }
 
-TEST(Tally, CountsAnOperationForEveryPointAndGivesItToTheFirstThatIsDue) {
+TEST(MatchCounter, CountsAnOperationForEveryPointAndGivesItToTheFirstThatIsDue) {
   const std::vector<Point> points = {{.nth = 2}, {.nth = 1}, {.nth = 3}};
-  Tally tally(points);
-  EXPECT_EQ(tally.arrive(std::vector<PointId>{0, 1, 2}, 7), 1U);
-  EXPECT_EQ(tally.arrive(std::vector<PointId>{0, 2}, 7), 0U);
-  EXPECT_EQ(tally.arrive(std::vector<PointId>{2}, 7), 2U);
+  MatchCounter counter(points);
+  EXPECT_EQ(counter.arrive(std::vector<PointId>{0, 1, 2}, 7), 1U);
+  EXPECT_EQ(counter.arrive(std::vector<PointId>{0, 2}, 7), 0U);
+  EXPECT_EQ(counter.arrive(std::vector<PointId>{2}, 7), 2U);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // The experiment, against made-up programs whose times are a function of the hold.
-#include "runner/experiment/experiment.h"
+#include "runner/verdict/experiment.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

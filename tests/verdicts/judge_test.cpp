@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "fixture/scenario/load.h"
+#include "runner/scenario/load.h"
 #include "runner/verdict/verdict.h"
 
 namespace miscue {

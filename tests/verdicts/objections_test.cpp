@@ -1,5 +1,5 @@
 // Each row is the runs of one stage, and the start of what the gate holds against them.
-#include "runner/gate/objections.h"
+#include "runner/commands/gate/objections.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

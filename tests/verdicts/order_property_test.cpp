@@ -6,7 +6,7 @@
 #include <set>
 
 #include "fixture/base/strings.h"
-#include "runner/order/order.h"
+#include "runner/model/order.h"
 
 namespace miscue {
 namespace {
@@ -81,7 +81,7 @@ class World {
     for (Chain& chain : chains_) {
       for (size_t length = 1 + pick(6); length > 0; --length) {
         chain.push_back(pick(6) == 0 ? std::nullopt
-                                     : std::optional(Moment{pick(threads_.size()), static_cast<Phase>(pick(4))}));
+                                     : std::optional(Moment{pick(threads_.size()), static_cast<Stage>(pick(4))}));
       }
     }
   }
@@ -164,7 +164,7 @@ class World {
   [[nodiscard]] std::optional<int> finished(Key key) const {
     const std::optional<Moment>& entry = chains_[key.first][key.second];
     if (!entry) return acts_done_.contains(key) ? std::optional(acts_done_.at(key).second) : std::nullopt;
-    return time_of(entry->point, std::array{kInFront, kAsleep, kDone, kHome}[static_cast<size_t>(entry->phase)]);
+    return time_of(entry->point, std::array{kInFront, kAsleep, kDone, kHome}[static_cast<size_t>(entry->stage)]);
   }
 
   /// Nothing for an entry that may have begun earlier: "x.reached", and "x" after "x.blocked".
@@ -172,9 +172,9 @@ class World {
     const Chain& chain = chains_[key.first];
     const std::optional<Moment>& entry = chain[key.second];
     if (!entry) return acts_done_.at(key).first;
-    const bool was_blocked = std::ranges::count(chain, std::optional(Moment{entry->point, Phase::kBlocked})) > 0;
-    if (entry->phase == Phase::kReached || (entry->phase == Phase::kDone && was_blocked)) return std::nullopt;
-    return time_of(entry->point, entry->phase == Phase::kReturned ? kLetReturn : kLetStart);
+    const bool was_blocked = std::ranges::count(chain, std::optional(Moment{entry->point, Stage::kBlocked})) > 0;
+    if (entry->stage == Stage::kReached || (entry->stage == Stage::kDone && was_blocked)) return std::nullopt;
+    return time_of(entry->point, entry->stage == Stage::kReturned ? kLetReturn : kLetStart);
   }
 
   std::mt19937 random_;

@@ -1,0 +1,96 @@
+#include "runner/commands/gate/both_sides.h"
+
+#include <algorithm>
+
+#include "runner/commands/gate/subprocess.h"
+#include "runner/commands/hunt/hunt.h"
+
+namespace miscue {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Each side gets this long, or time for this many runs, unless its candidates run out first.
+constexpr Duration kSideBudget = 30s;
+constexpr int kLeastRunsOfSide = 30;
+/// Once the bug was found before, the after side gets several times as long as that took, in case it comes later there.
+constexpr int kMarginAfter = 4;
+constexpr Duration kLeastBudgetAfter = 10s;
+/// No file is written, so a failure need only be repeated.
+constexpr size_t kConfirmationsOfSide = 2;
+
+/// The scenario without all that says where the race is.
+Node without_order(const Task& side) {
+  Node base = side.request.scenario;
+  for (const char* key : {"points", "order", "patience"}) base.take(key);
+  if (std::optional<Node> expect = base.take("expect")) {
+    expect->take("order");
+    if (!expect->keys.empty()) base.add("expect", *std::move(expect));
+  }
+  // The holds that the order ended must not wait for a release now.
+  Node setup = base.take("setup").value_or(Node{.kind = Node::Kind::kList});
+  if (setup.kind == Node::Kind::kScalar) setup = {.kind = Node::Kind::kList, .items = {setup}};
+  setup.kind = Node::Kind::kList;
+  for (const Point& point : side.file.scenario.points) {
+    if (point.is_named()) setup.items.push_back(literal_command({"miscue", "release", "--all", "--", point.name}));
+  }
+  if (!setup.items.empty()) base.add("setup", std::move(setup));
+  return base;
+}
+
+/// Runs the order of a trial on one side, as `miscue run` would. So a wait's deadline does not count as a failure.
+Summary replay(const Trial& trial, Task side) {
+  Node tree = without_order(side);
+  for (const char* key : {"points", "order"}) {
+    if (const Node* part = trial.file.tree->find(key)) tree.add(key, *part);
+  }
+  side.request.scenario = tree;
+  side.file.tree = std::move(tree);
+  side.repeat = 1;
+  reparse(side);
+  return summary_of_one(side);
+}
+
+Hunt::Result hunt_in(const Task& side, Duration budget, size_t jobs, std::function<bool(const Finding&)> is_enough) {
+  const auto injects_error = [](const Point& point) { return point.inject && point.inject->error; };
+  const Hunt hunt{.budget = budget,
+                  .jobs = jobs,
+                  .queue = {.faults = std::ranges::any_of(side.file.scenario.points, injects_error)},
+                  .keeps_going = true,
+                  .on_race = [](const Finding&) {},
+                  .is_enough = std::move(is_enough),
+                  .confirmations = kConfirmationsOfSide};
+  return hunt.run(without_order(side), side.request.base);
+}
+
+}  // namespace
+
+Hunted hunt_on_both_sides(const Task& before, const Task& after, Duration one_run, size_t jobs) {
+  Hunted hunted;
+  Duration budget = std::max(kSideBudget, kLeastRunsOfSide * one_run);
+  const Hunt::Result earlier = hunt_in(before, budget, jobs, [&](const Finding& finding) {
+    if (replay(*finding.example, before).bugs_shown > 0) hunted.found = Found::kOnlyBefore;
+    return hunted.found == Found::kOnlyBefore;
+  });
+  // Without its order the scenario cannot pass at all, so no hunt can say anything of it.
+  if (earlier.fails_alone) return hunted;
+  if (hunted.found == Found::kOnlyBefore)
+    budget = std::clamp(kMarginAfter * earlier.duration, kLeastBudgetAfter, std::max(budget, earlier.duration));
+
+  const Hunt::Result later = hunt_in(after, budget, jobs, [&](const Finding& finding) {
+    Summary runs = replay(*finding.example, after);
+    if (runs.result() != Result::kFail) return false;
+    // A rename may have changed the bug's words too. So only a race that was there beside the bug is another one.
+    if (runs.bugs_shown == 0) {
+      const Summary old = replay(*finding.example, before);
+      if (finding.kind != Finding::Kind::kRace || (old.result() == Result::kFail && old.bugs_shown == 0)) return false;
+    }
+    hunted.failure = std::move(runs);
+    return true;
+  });
+  if (later.fails_alone) hunted.failure = summary_of(later.fails_alone->file, *later.fails_alone->record);
+  if (hunted.failure) hunted.found = Found::kAfter;
+  return hunted;
+}
+
+}  // namespace miscue

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "runner/batch/suite.h"
+#include "runner/commands/gate/subprocess.h"
+
+namespace miscue {
+
+/// The proof of a fix: the bug is forced before it, is gone after it, and comes back when a mutant takes it out.
+struct FixGate {
+  /// One side of the fix.
+  struct Side {
+    /// Empty for the working tree.
+    std::string revision;
+    Assignments env;
+  };
+
+  Side before;
+  Side after;
+  /// A shell line, run in each tree.
+  std::string build;
+  Strings mutants;
+  /// Paths that every tree gets as the working tree has them.
+  Strings carried;
+
+  /// Runs the tasks at each stage, up to the first that it refuses. `suite` is given every summary, with its stage and
+  /// its objection. Throws if the gate cannot be set up, and `Interrupted`.
+  void run(const std::vector<Task>& tasks, const Suite& suite) const;
+};
+
+/// Takes `bug.open` out of a task, for the commands that must know whether the bug is there.
+void close_bug(Task& task);
+
+}  // namespace miscue

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "runner/commands/hunt/indexed_trace.h"
+
+namespace miscue {
+
+/// One thing that an operation has to do with: a file, a folder's existence or its entries, a port, a stream, a
+/// process, or a process's open files.
+struct Access {
+  enum class Role : uint8_t {
+    kUses,
+    kChanges,
+    /// It changes the thing for those that use it, but not for others of its own kind, as making an entry of a folder
+    /// does.
+    kAdds,
+  };
+
+  uint64_t thing;
+  Role role;
+
+  [[nodiscard]] bool clashes_with(Role other) const { return role == Role::kChanges || role != other; }
+};
+
+/// Says what each operation of one run touches.
+class Accesses {
+ public:
+  explicit Accesses(const IndexedTrace& run);
+
+  [[nodiscard]] std::vector<Access> of(OpIndex index) const;
+
+  /// Whether their order can matter.
+  [[nodiscard]] bool clash(OpIndex one, OpIndex other) const;
+
+ private:
+  void add_path(const Op& op, Trace::Word word, bool changes, std::vector<Access>& accesses) const;
+  [[nodiscard]] bool is_claimed(const Op& op) const { return claimed_.contains(mix(op.pid, op.path)); }
+
+  const IndexedTrace& run_;
+  /// Each process with each file that it wrote or locked, for which a close is a change.
+  std::unordered_set<uint64_t> claimed_;
+  /// Some of the streams that each process read, which its exit closes.
+  std::unordered_map<pid_t, std::unordered_set<uint32_t>> inputs_;
+};
+
+}  // namespace miscue

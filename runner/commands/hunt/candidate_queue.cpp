@@ -1,0 +1,81 @@
+#include "runner/commands/hunt/candidate_queue.h"
+
+#include <algorithm>
+
+namespace miscue {
+namespace {
+
+constexpr size_t kDeepest = 3;
+constexpr size_t kMostFromOneRun = 100;
+constexpr size_t kMostOpsKept = 1'000'000;
+
+constexpr int kWasPrevented = 60;
+constexpr int kIsUnknown = 60;
+constexpr int kAfterSomethingNew = 40;
+
+}  // namespace
+
+CandidateQueue::CandidateQueue(const std::shared_ptr<const IndexedTrace>& run, const PassingRuns& passing,
+                               Options options)
+    : passing_(passing), options_(options) {
+  const auto source = std::make_shared<Source>(Source{run});
+  std::unordered_set<uint64_t> known;
+  for (const Candidate& candidate : candidates_from(*run, passing, options.faults)) {
+    const uint64_t identity = candidate.identity(*run);
+    // By what the idea is and not by its rank, since each shard has observed its own runs.
+    if (!known.insert(identity).second || !options.shard.has(identity)) continue;
+    first_.push_back({source, candidate, identity});
+    ++counts_[static_cast<size_t>(candidate.kind)].all;
+  }
+  std::ranges::sort(first_, {}, [this](const Entry& entry) { return rank(entry); });
+}
+
+std::pair<int, uint64_t> CandidateQueue::rank(const Entry& entry) const {
+  return {entry.candidate.promise + (prevented_.contains(entry.identity) ? kWasPrevented : 0),
+          mix(entry.identity, options_.seed)};
+}
+
+std::optional<CandidateQueue::Item> CandidateQueue::next(bool go_deep) {
+  const bool is_deep = first_.empty() || (go_deep && !deep_.empty() && ++turns_ % 2 == 0);
+  std::vector<Entry>& entries = is_deep ? deep_ : first_;
+  if (entries.empty()) return std::nullopt;
+  if (is_deep)
+    std::swap(*std::ranges::max_element(deep_, {}, [this](const Entry& one) { return rank(one); }), deep_.back());
+  const Entry entry = std::move(entries.back());
+  entries.pop_back();
+  ++(is_deep ? deep_tried_ : counts_[static_cast<size_t>(entry.candidate.kind)].tried);
+  Item item{entry.source->plan, entry.candidate.kind, entry.identity, entry.source->depth + 1};
+  for (Perturbation& perturbation : entry.candidate.perturbations(*entry.source->run))
+    item.plan.push_back(std::move(perturbation));
+  return item;
+}
+
+void CandidateQueue::build_on(const Item& item, const std::shared_ptr<const IndexedTrace>& run) {
+  if (item.depth == kDeepest || ops_kept_ + run->ops().size() > kMostOpsKept) return;
+  bool is_novel = false;
+  bool is_unusual = false;
+  for (OpIndex op = 0; op < run->ops().size(); ++op) {
+    if (run->place(op) == 0 || !passing_.is_new(*run, op)) continue;
+    is_unusual = true;
+    is_novel = outcomes_.insert(run->outcome(op)).second || is_novel;
+  }
+  if (item.depth > 1 && !is_novel) return;
+
+  const auto source = std::make_shared<Source>(Source{run, item.plan, item.depth});
+  std::vector<Entry> entries;
+  for (Candidate candidate : candidates_from(*run, passing_, false)) {
+    const uint64_t identity = candidate.identity(*run);
+    const bool is_unknown = passing_.most(run->place(candidate.op)) == 0;
+    if (candidate.kind != Candidate::Kind::kPair && !(is_unknown && candidate.kind == Candidate::Kind::kHold)) continue;
+    if (identity == item.identity || !(is_unusual || prevented_.contains(identity))) continue;
+    candidate.promise += (is_unknown ? kIsUnknown : 0) + (is_unusual ? kAfterSomethingNew : 0) + (is_novel ? 10 : 0) -
+                         static_cast<int>(20 * item.depth);
+    entries.push_back({source, candidate, identity});
+  }
+  std::ranges::sort(entries, std::greater(), [this](const Entry& entry) { return rank(entry); });
+  entries.erase(entries.begin() + static_cast<ptrdiff_t>(std::min(entries.size(), kMostFromOneRun)), entries.end());
+  if (!entries.empty()) ops_kept_ += run->ops().size();
+  std::ranges::move(entries, std::back_inserter(deep_));
+}
+
+}  // namespace miscue

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "runner/commands/hunt/candidate_queue.h"
+#include "runner/commands/hunt/refine.h"
+
+namespace miscue {
+
+/// Finds an order that makes a passing command fail.
+///
+/// It observes a few runs that pass and names their operations (`IndexedTrace`), finds the pairs whose order can matter
+/// (`find_pairs`), ranks them with other things to try (`CandidateQueue`), and runs each as a real scenario
+/// (`TrialRunner`). A failure is made into the smallest order that shows it every time (`refine`). Forcing a pair that
+/// an analysis only suspects is RaceFuzzer's method, and long holds at few places are TSVD's and FlakeRake's.
+struct Hunt {
+  Duration budget{};
+  size_t jobs = 1;
+  CandidateQueue::Options queue;
+  /// Whether to look for other failures after the first race.
+  bool keeps_going = false;
+  /// Takes each race as it is confirmed.
+  std::function<void(const Finding&)> on_race;
+  /// If given, takes each failure that is neither a time-out nor impossible, and says whether the hunt is over.
+  std::function<bool(const Finding&)> is_enough;
+  size_t confirmations = Finding::kConfirmations;
+  /// What is kept out of selectors and symptoms.
+  Secrets secrets;
+
+  struct Result {
+    /// A run of a command that never passed.
+    std::optional<Trial> fails_alone;
+    /// How the runs with no help went.
+    size_t alone = 0;
+    size_t failed_alone = 0;
+
+    std::vector<Finding> findings;
+    size_t ops = 0;
+    uint64_t ops_dropped = 0;
+    std::array<CandidateQueue::Count, Candidate::kKinds> counts{};
+    CandidateQueue::Count second_round;
+    size_t prevented = 0;
+    size_t unmatched = 0;
+    size_t runs = 0;
+    bool is_exhausted = false;
+    std::optional<Duration> first_failure;
+    Duration duration{};
+  };
+
+  /// `base` is the scenario to start from, whose paths are relative to `folder`. Throws `Interrupted`.
+  [[nodiscard]] Result run(const Node& base, const std::string& folder) const;
+};
+
+}  // namespace miscue

@@ -1,0 +1,61 @@
+#include "runner/commands/hunt/placeholders.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "runner/run/workspace.h"
+#include "runner/secrets/guess.h"
+
+namespace miscue {
+
+std::string Placeholders::new_variable(const std::string& value) {
+  const std::string& name = used_.emplace_back(cat("MISCUE_SECRET_", used_.size() + 1));
+  setenv(name.c_str(), value.c_str(), 1);
+  return name;
+}
+
+std::string Placeholders::variable_with(const std::string& value) {
+  for (const auto& [name, its] : inherited_environment()) {
+    if (its != value || !is_variable_name(name)) continue;
+    if (!is_among(used_, name)) used_.push_back(name);
+    return name;
+  }
+  return new_variable(value);
+}
+
+Node Placeholders::command(const Strings& words) {
+  secrets_.find_in(join(words, " "));
+  Node args{.kind = Node::Kind::kList};
+  for (const std::string& word : words) {
+    std::string source;
+    size_t done = 0;
+    for (const Secrets::Part part : secrets_.parts_of(word)) {
+      source += cat(Text::literal(word.substr(done, part.from - done)).source, "${",
+                    variable_with(word.substr(part.from, part.to - part.from)), "}");
+      done = part.to;
+    }
+    args.items.push_back(Node::string(source + Text::literal(word.substr(done)).source));
+  }
+  return args;
+}
+
+void Placeholders::put_in_env(Node& scenario) {
+  const auto key = std::ranges::find(scenario.keys, "env", &Node::text);
+  if (key == scenario.keys.end()) return;
+  Node& env = scenario.items[key - scenario.keys.begin()];
+  for (size_t i = 0; i < env.keys.size(); ++i) {
+    const std::string& name = env.keys[i].text;
+    const std::string value = env.items[i].text;
+    const bool is_secret = secrecy_of_variable(name, value) == Secrecy::kSure || !telltales_in(value).empty();
+    if (!is_secret || Text{value}.has_variables()) continue;
+    secrets_.find_in_variable(name, value);
+    // Mostly it is a fake key, for which any will do. Its own name would let in the user's real one.
+    env.items[i] = Node::string(cat("${", new_variable(value), ":-", Secrets::kStandIn, "}"));
+  }
+}
+
+std::string Placeholders::comment() const {
+  return used_.empty() ? "" : cat("# These variables stand for what may be secrets: ", join(used_, ", "), ".\n");
+}
+
+}  // namespace miscue

@@ -1,0 +1,98 @@
+#include "runner/commands/hunt/symptom.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "fixture/base/json.h"
+
+namespace miscue {
+namespace {
+
+constexpr size_t kShortestSign = 4;
+constexpr size_t kLongestSign = 72;
+
+/// The parts of a line between those that will differ in another run, checkout or revision.
+Strings lasting_pieces(std::string line, const RunRecord& run) {
+  static const RE2 changing(
+      R"(\x1b\[[\d;]*m|[\x00-\x1f]|\S*\x01\S*|(^|[\s'"(=])/[^\s'")]+|\w*\d{3}\w*|\d+(\.\d+)? ?m?s\b|\d+\.\d+|: ?\d+:(\d+)?|:\d+|line \d+|\S*tmp\w*[.\w]{6}\S*|REDACTED)",
+      RE2::Latin1);
+  for (const auto& [folder, variable] : run.folders) {
+    if (folder.size() > 1) line = replace_all(line, folder, "/\x01");
+  }
+  RE2::GlobalReplace(&line, changing, "\n");
+  Strings pieces;
+  // The telling part of a long one is as often at its end.
+  std::string clauses;
+  for (const std::string_view piece : split(line, '\n'))
+    clauses +=
+        cat(piece.size() > kLongestSign ? replace_all(replace_all(piece, ", ", "\n"), ": ", "\n") : std::string(piece),
+            "\n");
+  for (std::string_view piece : split(clauses, '\n')) {
+    constexpr std::string_view kEdges = " :,'\"()[]-";
+    piece.remove_prefix(std::min(piece.find_first_not_of(kEdges), piece.size()));
+    if (piece.size() > kLongestSign) piece = piece.substr(0, std::min(piece.rfind(' ', kLongestSign), kLongestSign));
+    piece = piece.substr(0, piece.find_last_not_of(kEdges) + 1);
+    if (piece.size() >= kShortestSign && is_utf8(std::string(piece))) pieces.emplace_back(piece);
+  }
+  return pieces;
+}
+
+int weight_of(const std::string& piece) {
+  static const RE2 names_error(R"(\b(E[A-Z]{3,}|\w+(Error|Exception))\b)");
+  static const RE2 complains(
+      R"((?i)error|fail|fatal|panic|assert|cannot|unable|not |no such|busy|refused|timed out|exists)");
+  // A stack, or a line of source that a runtime quotes.
+  static const RE2 is_code(
+      R"(^(at |File |throw |raise |Traceback|Node\.js|note: |called `)|[;{]$|\.(rs|py|m?js|c|cpp|go)$)");
+  static const RE2 has_word(R"(\pL{2})");
+  return (RE2::PartialMatch(piece, names_error) ? 4 : 0) + (RE2::PartialMatch(piece, complains) ? 2 : 0) -
+         (RE2::PartialMatch(piece, is_code) ? 6 : 0) - (RE2::PartialMatch(piece, has_word) ? 0 : 8);
+}
+
+}  // namespace
+
+Symptom::Symptom(const RunRecord& failed, const std::string& usual, Secrets secrets)
+    : is_hang_(failed.timed_out), exit_(failed.exit) {
+  for (const Output& output : failed.outputs) {
+    if (is_hang_ || (output.label != "stdout" && output.label != "stderr")) continue;
+    secrets.find_in(output.tail);
+    // The first line of a tail is only part of one.
+    const std::string text =
+        secrets.mask(output.tail.substr(output.tail.size() < output.size ? output.tail.find('\n') + 1 : 0));
+    for (const std::string_view line : split(text, '\n')) {
+      for (const std::string& piece : lasting_pieces(std::string(line), failed)) {
+        if (!contains(usual, piece)) signs_.push_back({output.label, piece, weight_of(piece)});
+      }
+    }
+  }
+  std::ranges::stable_sort(signs_, std::greater(), &Sign::weight);
+}
+
+bool Symptom::Sign::is_in(const RunRecord& run) const {
+  return std::ranges::any_of(
+      run.outputs, [this](const Output& output) { return output.label == stream && contains(output.tail, text); });
+}
+
+bool Symptom::ends_like(const RunRecord& run) const {
+  return run.timed_out == is_hang_ && (is_hang_ || run.exit == exit_);
+}
+
+bool Symptom::is_in(const RunRecord& failed) const {
+  return ends_like(failed) && (signs_.empty() || signs_.front().is_in(failed));
+}
+
+bool Symptom::narrow(const RunRecord& failed) {
+  if (!ends_like(failed)) return false;
+  std::erase_if(signs_, [&failed](const Sign& sign) { return !sign.is_in(failed); });
+  return true;
+}
+
+std::string Symptom::checks() const {
+  if (is_hang_) return "{timed_out: true}";
+  if (!signs_.empty())
+    return cat("{", signs_.front().stream, ": ", quote(Text::literal(signs_.front().text).source), "}");
+  return exit_ == 0 ? "" : cat("{exit: ", exit_, "}");
+}
+
+}  // namespace miscue

@@ -1,0 +1,52 @@
+#include "runner/commands/trace/noise.h"
+
+#include <algorithm>
+
+namespace miscue {
+namespace {
+
+bool is_pathless_noise(const OperationRecord& seen) {
+  if (seen.port != OperationRecord::kNone) return false;
+  // The other end of a wake-up, and a shell's last look for children.
+  const bool finds_nothing = seen.result == "8" || seen.result == "1" || seen.result == "EAGAIN";
+  return seen.call == "close" || (seen.call == "write" && is_wake_up(seen.fd, seen.data)) ||
+         (seen.call == "read" && seen.fd > 2 && finds_nothing) || (seen.call == "wait" && seen.result == "ECHILD");
+}
+
+/// An interpreter at work on its own script. The `open` is kept: it is a good place to hold a process as it starts.
+bool reads_own_script(const OperationRecord& seen, const std::string& path) {
+  const std::vector<std::string_view> words = split(seen.process, ' ');
+  return seen.call != "open" && words.size() > 1 && base_name(words[1]) == base_name(path) && is_interpreter(words[0]);
+}
+
+/// A search of PATH, or a walk down to one of the run's folders.
+bool is_search(const OperationRecord& seen, const std::string& path, const RunRecord& record) {
+  const auto leads_to = [&path](const auto& folder) {
+    const std::string& below = folder.first;
+    return path == "/" || (below.starts_with(path) && (below.size() == path.size() || below[path.size()] == '/'));
+  };
+  return seen.call == "stat" && (contains(path, "bin/") || std::ranges::any_of(record.folders, leads_to));
+}
+
+}  // namespace
+
+bool is_noise(const OperationRecord& seen, const RunRecord& record) {
+  if (seen.paths.empty()) return is_pathless_noise(seen);
+  if (seen.call == "exec") return false;
+  const std::string& path = seen.paths.back();
+  if (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) return seen.call != "write" || seen.fd > 2;
+  if (path.starts_with("/proc/") && path.starts_with(cat("/proc/", seen.pid, "/"))) return true;
+  if (std::ranges::any_of(std::array{"/__pycache__", "/hsperfdata_", "/nscd/"},
+                          [&path](const char* part) { return contains(path, part); }))
+    return true;
+
+  const bool only_looks =
+      seen.call == "stat" || seen.call == "read" || seen.call == "close" || seen.call == "list" || seen.mode == "read";
+  if (!only_looks) return false;
+  // A project may itself lie under /usr.
+  const std::string cwd = record.folder("PWD");
+  const std::string own_part = path.starts_with(cwd + "/") ? "/." + path.substr(cwd.size()) : path;
+  return is_system_path(own_part) || is_search(seen, path, record) || reads_own_script(seen, path);
+}
+
+}  // namespace miscue

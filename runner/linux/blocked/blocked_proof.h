@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace miscue {
+
+/// What one thread that is not held is doing.
+struct Waiter {
+  std::string process;
+  std::string thread;
+  std::string waits_in;
+};
+
+/// Looks at every thread below this process, to tell whether the run can get any further by itself.
+///
+/// A thread is stuck if it sleeps, with no time-out, on something that only the run can change. Anything that cannot
+/// be shown to be such a thing counts as a way out, so the answer errs only towards waiting for `patience`.
+///
+/// Threads are looked at one by one, and one may wake another in between. So one look proves nothing, but two that are
+/// equal do: each has every thread's count of context switches, and a thread that has run has a higher one.
+class BlockedProof {
+ public:
+  struct Run {
+    std::set<pid_t> held_threads;
+    /// A named pipe or a socket that is in here belongs to the run.
+    std::string folder;
+    /// Whether the process has an alarm set, where that is known.
+    std::function<std::optional<bool>(pid_t)> has_alarm;
+  };
+
+  using Snapshot = std::vector<std::pair<pid_t, std::string>>;
+
+  explicit BlockedProof(Run run);
+
+  /// Nothing unless every thread is held or stuck.
+  [[nodiscard]] std::optional<Snapshot> snapshot_if_all_stuck() const;
+
+  [[nodiscard]] std::vector<Waiter> waiters() const;
+
+ private:
+  Run run_;
+  std::vector<pid_t> processes_;
+};
+
+}  // namespace miscue

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runner/points/native/names.h"
+
+namespace miscue {
+
+/// Addresses, each range without its end.
+struct Ranges {
+  std::vector<std::pair<uint64_t, uint64_t>> list;
+
+  [[nodiscard]] bool has(uint64_t address) const {
+    return std::ranges::any_of(
+        list, [address](const auto& range) { return address >= range.first && address < range.second; });
+  }
+};
+
+/// An instruction at which a function or a line begins.
+struct Location {
+  uint64_t address = 0;
+  /// For reports.
+  std::string label;
+  /// For a line: its instructions, and those of the function that they lie in. A function has neither.
+  Ranges line;
+  Ranges function;
+
+  [[nodiscard]] bool is_line() const { return !function.list.empty(); }
+};
+
+/// What one file has for one point.
+struct Locations {
+  Fit fit = Fit::kNone;
+  std::vector<Location> list;
+  /// How to ask for each of the different things that fit. More than one makes the point ambiguous.
+  Strings choices;
+};
+
+}  // namespace miscue

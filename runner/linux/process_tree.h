@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <vector>
+
+#include "fixture/base/posix.h"
+#include "fixture/base/strings.h"
+#include "runner/linux/process_handle.h"
+
+/// Signals for processes below this one, and for no others.
+namespace miscue {
+
+/// Makes the orphans below this process its own children, so that none can leave the tree. Also sets aside a
+/// descriptor, so that `end_children` works when there is no other.
+void adopt_orphans();
+
+/// For a tracee whose stop `waitpid` has told of.
+void kill_stopped(pid_t tracee);
+
+/// Throws unless /proc lists our children and there are pidfds, without which none of this is safe.
+void require_process_listing();
+
+/// A process below this one.
+class Descendant : public ProcessHandle {
+ public:
+  /// Those that `choose` picks, each after its parent. Throws rather than leave one out.
+  static std::vector<Descendant> find(const std::function<bool(pid_t)>& choose);
+
+ private:
+  explicit Descendant(ProcessHandle process) : ProcessHandle(std::move(process)) {}
+};
+
+/// Kills and reaps every child that `is_spared` does not claim, with all below it. Returns the command lines of any
+/// that would not die within a few seconds, such as one that has become another user.
+Strings end_children(const std::function<bool(pid_t)>& is_spared = nullptr);
+
+}  // namespace miscue

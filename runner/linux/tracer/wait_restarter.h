@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "fixture/base/strings.h"
+#include "runner/linux/processor.h"
+#include "runner/linux/tracer/syscall_table.h"
+
+namespace miscue {
+
+/// Hides from one thread the signals that its program ignores.
+///
+/// The kernel throws such a signal away at once, unless the thread is traced: then it wakes the thread, to tell the
+/// tracer. Most calls are restarted afterwards, but those that signal(7) lists as never restarted, such as
+/// `epoll_wait`, would fail with an EINTR that cannot happen outside miscue. So their result is changed to the
+/// kernel's own ERESTARTNOHAND, which restarts a call unless a handler runs first.
+///
+/// A restart would also start the time-out afresh. For `epoll_wait`, which runs an event loop's timers, the filter
+/// shows when the call began, and the restart is given only the time that is left.
+class WaitRestarter {
+ public:
+  /// The thread is at the filter's stop in front of a call.
+  void on_entry(const RawCall& call);
+
+  /// Whether it must be stopped at the exit of that call, and `on_exit` be called there.
+  [[nodiscard]] bool needs_exit() const { return whole_timeout_.has_value(); }
+  void on_exit(pid_t thread);
+
+  /// It is about to be given this signal.
+  void on_signal(pid_t thread, int signal);
+
+  /// It is at the exit of a call that has failed with EINTR, and has not been stopped for the signal yet. Returns
+  /// whether the call will be restarted.
+  bool restart_at_exit(pid_t thread);
+
+ private:
+  void restart(pid_t thread, const processor::BrokenCall& call);
+
+  Clock::time_point deadline_;
+  /// The next call is the restart of the one that has that deadline.
+  bool goes_on_ = false;
+  /// The argument as the program left it, while it is changed.
+  std::optional<uint64_t> whole_timeout_;
+};
+
+}  // namespace miscue

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runner/model/operation_record.h"
+
+namespace miscue {
+
+/// Every operation of a run, in the order of their arrival, in a form in which a million take 60 MB.
+struct Trace {
+  /// An index into `words`. 0 is the empty text.
+  using Word = uint32_t;
+
+  struct Op {
+    int32_t pid = 0;
+    int32_t thread = 0;
+    Word process = 0;
+    Word thread_name = 0;
+    /// Only a rename and a link have a second.
+    Word path = 0;
+    Word second_path = 0;
+    /// The first bytes written to a stream, or the name of a named point.
+    Word data = 0;
+    int32_t fd = OperationRecord::kNone;
+    int32_t port = OperationRecord::kNone;
+    /// What the call returned; for a `kill` that went through, its target; for a `wait`, the child that it reaped.
+    int32_t value = 0;
+    /// For a read or a write of a stream: the inode of the end that is read, where it is known.
+    uint32_t channel = 0;
+    /// Microseconds from the start of the run. `ended_us` is 0 if it never did.
+    uint32_t began_us = 0;
+    uint32_t ended_us = 0;
+    /// For a write to a stream: the first offset that is inside a UTF-8 character, or 0.
+    uint16_t mid_character = 0;
+    /// `kOther` is a named point.
+    Family family = Family::kOther;
+    OpenMode mode = OpenMode::kRead;
+    /// For a wait: it would have taken any child.
+    bool takes_any = false;
+
+    [[nodiscard]] uint32_t done_us() const { return ended_us != 0 ? ended_us : began_us; }
+  };
+
+  Strings words = {""};
+  std::vector<Op> ops;
+  /// How many more there were than could be kept.
+  uint64_t dropped = 0;
+
+  [[nodiscard]] OperationRecord to_record(const Op& op) const;
+};
+
+/// `ok`, a count of bytes, or an errno's name.
+std::string describe_result(Family family, int64_t result);
+
+/// The errno that a system call's result stands for, or 0.
+int error_of(int64_t result);
+
+}  // namespace miscue

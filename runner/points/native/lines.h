@@ -1,0 +1,29 @@
+#pragma once
+
+#include <set>
+
+#include "runner/linux/breakpoints/binary.h"
+#include "runner/linux/breakpoints/location.h"
+
+/// Lines and inlined functions, from a file's debug information.
+namespace miscue {
+
+/// The value of `line:`. `file` is the last components of a path.
+struct SourceLine {
+  std::string file;
+  int number = 0;
+};
+
+/// Where the line begins in each function that has code for it, and in each place where such a function was inlined.
+Locations find_line(Binary& binary, const SourceLine& wanted);
+
+/// The lines of that source file that have code.
+std::set<int> lines_with_code(Binary& binary, const std::string& file);
+
+/// The names of all its source files, without their folders.
+std::set<std::string> source_files(Binary& binary);
+
+/// Each call that the compiler replaced by the function's body, as "CALLER at FILE:LINE".
+std::set<std::string> inlined_calls(Binary& binary, const FunctionName& wanted);
+
+}  // namespace miscue

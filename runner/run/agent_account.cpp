@@ -1,0 +1,76 @@
+#include "runner/run/agent_account.h"
+
+#include <algorithm>
+
+namespace miscue {
+namespace {
+
+constexpr size_t kMostErrors = 20;
+constexpr size_t kMostCalls = 100;
+
+bool is_optional(const Fault& fault, const Scenario& scenario) {
+  return fault.optional || std::ranges::any_of(scenario.points, [&fault](const Point& point) {
+           return point.name == fault.name && point.optional;
+         });
+}
+
+bool was_called(const Agent& agent, const History& history) {
+  return std::ranges::any_of(history.calls(), [&agent](const CallRecord& call) {
+    return call.agent == agent.name && (agent.is_server ? call.got_message : call.number > 0);
+  });
+}
+
+bool may_stay_idle(const Agent& agent, const Checks& expect) {
+  const auto wants_no_call = [&agent](const CallsCheck& check) {
+    return check.agent == agent.name && check.count == 0 && check.source.empty();
+  };
+  const auto wants_no_message = [&agent](const ReceivedCheck& check) {
+    return check.agent == agent.name && check.count == 0 && check.when.source.empty();
+  };
+  return agent.optional || std::ranges::any_of(expect.calls, wants_no_call) ||
+         (agent.is_server && std::ranges::any_of(expect.received, wants_no_message));
+}
+
+std::string why_not_fired(const Agent& agent, size_t fault, const History& history) {
+  if (std::string why = history.misfire(agent.name, fault); !why.empty()) return why;
+  if (agent.is_server) return "no request came to it";
+  return was_called(agent, history) ? "no call came to it" : "the agent was never called";
+}
+
+}  // namespace
+
+void account_for_agents(const Scenario& scenario, const History& history, Clock::time_point start, RunRecord& record) {
+  // Whatever the program did after that proves nothing about the race.
+  if (!history.crash().empty()) throw std::runtime_error("the fake " + history.crash());
+  // The journal has the time of day.
+  const int64_t start_us = std::chrono::duration_cast<Duration>(
+                               (std::chrono::system_clock::now() - (Clock::now() - start)).time_since_epoch())
+                               .count();
+  for (const CallRecord& call : history.calls()) {
+    if (record.calls.size() < kMostCalls) {
+      Strings args;
+      for (const std::string& arg : call.args) args.push_back(shorten(arg, CallRecord::kOpeningSize));
+      record.calls.push_back({call.agent, call.number, std::move(args), call.opening, call.exit});
+    }
+    for (const std::string& error : call.errors) {
+      if (record.agent_errors.size() < kMostErrors)
+        record.agent_errors.push_back(cat(call.agent, ", call ", call.number, ": ", error));
+    }
+  }
+  for (size_t index = 0; index < scenario.agents.size(); ++index) {
+    const Agent& agent = scenario.agents[index];
+    if (!was_called(agent, history)) {
+      if (may_stay_idle(agent, scenario.expect)) continue;
+      record.uncalled.push_back(agent.name);
+    }
+    for (size_t fault = 0; fault < agent.faults.size(); ++fault) {
+      if (const std::optional<History::Firing> firing = history.fired(agent.name, fault)) {
+        record.faults.push_back({index, fault, true, "", firing->time_us - start_us, firing->pid});
+      } else if (!is_optional(agent.faults[fault], scenario)) {
+        record.faults.push_back({index, fault, false, why_not_fired(agent, fault, history)});
+      }
+    }
+  }
+}
+
+}  // namespace miscue

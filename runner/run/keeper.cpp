@@ -1,0 +1,75 @@
+#include "runner/run/keeper.h"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "runner/linux/process_tree.h"
+#include "runner/run/protocol.h"
+#include "runner/run/run.h"
+
+namespace miscue {
+namespace {
+
+constexpr int kRunner = STDOUT_FILENO;
+
+/// Not a `std::exception`, so that nothing on the way takes it for an error of its own.
+struct CalledOff {
+  int signal = 0;
+};
+
+Fd take_over_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);
+  sigset_t signals{};
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&signals, signal);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+  return adopt(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "cannot take signals");
+}
+
+void play(const Request& request, const Fd& signals, RunRecord& record) {
+  adopt_orphans();
+  const auto alarms = [&signals](Poller& poller) {
+    poller.on_readable(kRunner, [] { throw CalledOff(); });
+    poller.on_readable(signals.get(), [&signals] {
+      signalfd_siginfo info{};
+      if (read(signals.get(), &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD)
+        throw CalledOff{static_cast<int>(info.ssi_signo)};
+    });
+  };
+  Run(request, alarms, record).play();
+}
+
+}  // namespace
+
+int keep() {
+  setsid();
+  prctl(PR_SET_NAME, "keeper");
+  // What the runner inherited must not reach the run, where it could keep a caller's pipe or lock alive.
+  closefrom(STDERR_FILENO + 1);
+  const Fd signals = take_over_signals();
+  const Request request = read_request(kRunner);
+
+  RunRecord record;
+  try {
+    play(request, signals, record);
+  } catch (const CalledOff& stop) {
+    record.interrupted = stop.signal == 0;
+    record.error = stop.signal == 0 ? "interrupted" : "the run's keeper got SIG" + signal_name(stop.signal);
+  } catch (const std::exception& error) {
+    record.error = error.what();
+  }
+  for (const std::string& survivor : end_children()) record.warnings.push_back("could not kill " + survivor);
+  if (std::string trouble = remove_folder(request.folder); !trouble.empty())
+    record.warnings.push_back(std::move(trouble));
+  try {
+    write_all(kRunner, encode(record), "to the runner");
+  } catch (const std::system_error&) {
+    // The runner has gone, and all that mattered is done.
+  }
+  return 0;
+}
+
+}  // namespace miscue

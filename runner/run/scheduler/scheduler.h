@@ -1,0 +1,102 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+#include <memory>
+
+#include "runner/model/order.h"
+#include "runner/points/source.h"
+#include "runner/run/request.h"
+#include "runner/run/scheduler/actions.h"
+#include "runner/run/scheduler/order_log.h"
+#include "runner/run/scheduler/stall_watch.h"
+
+namespace miscue {
+
+/// Carries out what the order machine decides, and tells it and the logbook what happened.
+class Scheduler {
+ public:
+  /// `start` is when the run began.
+  Scheduler(RunContext& run, const Request& request, Clock::time_point start);
+
+  /// The program has started.
+  void begin();
+
+  // What the sources of points report of an arrival. After `arrive` come `done` and `leave`, or at any time `lose`.
+
+  void arrive(const std::shared_ptr<Arrival>& arrival);
+  /// `counts` is false if the result is not the one that the point asks for.
+  void done(const Arrival& arrival, bool counts);
+  void leave(const Arrival& arrival);
+  void lose(const Arrival& arrival);
+
+  /// A source of points has heard from a thread, which may look stuck until it has had its answer.
+  void note_activity() { stall_watch_.note_progress(); }
+
+  void turn(Poller& poller);
+
+  /// Whether every point has matched and every entry has happened in its turn.
+  [[nodiscard]] bool has_forced_all() const { return log_.has_forced_all(); }
+  /// Nothing unless every thread is stuck, with none of them waiting for the runner.
+  [[nodiscard]] std::optional<BlockedProof::Snapshot> snapshot_if_all_stuck() const;
+
+  /// The program has ended.
+  void close();
+  /// Whether, after that, nothing is still under way that could finish an entry.
+  bool is_settled(Poller& poller) const;
+
+  /// Writes down the order as it stands. Later arrivals are neither held nor changed.
+  void conclude(RunRecord& record);
+  /// After that, lets go of those that are still held.
+  void release_all();
+
+  /// What the threads that are not held are doing.
+  [[nodiscard]] std::vector<Waiter> waiters() const { return blocked_proof().waiters(); }
+
+ private:
+  /// One arrival, for as long as it is our business.
+  struct Pending {
+    enum class State { kHeld, kDelayed, kRunning, kDone, kHeldOnReturn };
+
+    std::shared_ptr<Arrival> arrival;
+    /// Whether the order machine knows of it.
+    bool ordered = false;
+    State state = State::kHeld;
+    Clock::time_point delayed_until;
+
+    [[nodiscard]] bool is_held() const { return state == State::kHeld || state == State::kHeldOnReturn; }
+  };
+
+  Pending* find(const Arrival& arrival);
+  Pending* find_ordered(PointId point);
+  void carry_out(const Moves& moves);
+  void make(Move move);
+  void start(Pending& pending);
+  void resume(Pending& pending);
+  void end_hold(const Pending& pending);
+  /// `loss` is why any point's entry is lost, if that is not its thread's doing.
+  void note_fates(const char* loss = nullptr);
+  bool step_actions(Poller& poller);
+  bool step_pending(Poller& poller);
+  bool watch_for_stall(Poller& poller);
+  [[nodiscard]] bool is_delaying(size_t chain) const;
+  [[nodiscard]] std::optional<Duration> hold_for_next(size_t chain) const;
+  [[nodiscard]] BlockedProof blocked_proof() const;
+
+  RunContext& run_;
+  const Scenario& scenario_;
+  const Request& request_;
+  Order order_;
+  std::deque<Move> moves_;
+  std::list<Pending> pending_;
+  std::map<size_t, std::unique_ptr<Action>> actions_;
+  StallWatch stall_watch_;
+  Backoff block_checks_;
+  bool closed_ = false;
+  bool concluded_ = false;
+
+  OrderLog log_;
+};
+
+}  // namespace miscue

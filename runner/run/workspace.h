@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "fixture/journal/state_folder.h"
+#include "runner/points/link/listeners.h"
+#include "runner/points/named/browser.h"
+#include "runner/run/request.h"
+#include "runner/run/server_ports.h"
+#include "runner/scenario/scenario.h"
+
+namespace miscue {
+
+using Environment = std::map<std::string, std::string>;
+
+/// That of this process, with a PATH if it has none.
+Environment inherited_environment();
+
+/// Whether a test runner sets this variable to shard or filter a test, or to get its report. miscue is that test, so
+/// the programs that it runs do not get it.
+bool is_meant_for_miscue(std::string_view variable);
+
+/// The folders and the environment of one run.
+class Workspace {
+ public:
+  /// Makes the folders, and writes the scenario's files and agents into them.
+  Workspace(const Scenario& scenario, const Request& request);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() = default;
+
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] const std::string& cwd() const { return cwd_; }
+  [[nodiscard]] const StateFolder& state() const { return state_; }
+
+  /// `path` itself if it is absolute, and otherwise under `$MISCUE_TMP`.
+  [[nodiscard]] std::string in_scratch(const std::string& path) const;
+
+  /// For the system under test, which finds the fakes first on its PATH.
+  [[nodiscard]] const Environment& program_environment() const { return program_; }
+  /// For the runner's own commands, which do not.
+  [[nodiscard]] const Environment& own_environment() const { return own_; }
+  [[nodiscard]] const Lookup& lookup() const { return lookup_; }
+
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_folders() const;
+
+  /// One for each of the scenario's links.
+  [[nodiscard]] const std::vector<LinkListeners>& link_doors() const { return link_doors_; }
+  [[nodiscard]] const std::optional<BrowserListener>& page_door() const { return page_door_; }
+
+  /// Whether the disk of the run's folder has no room left.
+  [[nodiscard]] bool is_full() const;
+
+  void start_servers(Children& children) { server_ports_.start(children, root_ + "/servers"); }
+
+ private:
+  void write_files(const Scenario& scenario, const Request& request) const;
+  void build_agents(const Scenario& scenario, const Request& request) const;
+
+  std::string root_;
+  StateFolder state_;
+  /// The run's `TMPDIR`, which may lead to its folder through a link.
+  std::string temporary_;
+  std::string cwd_;
+  Environment program_;
+  Environment own_;
+  Lookup lookup_;
+  ServerPorts server_ports_;
+  std::vector<LinkListeners> link_doors_;
+  std::optional<BrowserListener> page_door_;
+};
+
+/// A path for a new run's folder, which nobody can guess.
+std::string unused_run_folder();
+
+/// Removes a run's folder, also where the program has taken away permissions. It follows no link out of it, and enters
+/// no mount. Returns what went wrong, or nothing.
+std::string remove_folder(const std::string& path);
+
+}  // namespace miscue

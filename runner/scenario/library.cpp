@@ -1,0 +1,25 @@
+#include "runner/scenario/library.h"
+
+#include <algorithm>
+
+namespace miscue {
+
+const std::vector<LibraryEntry>& library() {
+  static const std::vector<LibraryEntry> entries = {
+#include "library_rows.inc"
+  };
+  return entries;
+}
+
+Strings library_names() {
+  Strings names;
+  for (const LibraryEntry& entry : library()) names.emplace_back(entry.name);
+  return names;
+}
+
+const LibraryEntry* find_in_library(std::string_view name) {
+  const auto found = std::ranges::find(library(), name, &LibraryEntry::name);
+  return found != library().end() ? &*found : nullptr;
+}
+
+}  // namespace miscue
