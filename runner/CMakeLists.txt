@@ -6,6 +6,8 @@ miscue_add_unit(miscue_keeper linux linux/*.cpp linux/tracer/*.cpp linux/breakpo
 miscue_add_unit(miscue_keeper points points/*.cpp points/*/*.cpp)
 miscue_add_unit(miscue_keeper scenario scenario/*.cpp)
 miscue_add_unit(miscue_keeper run run/*.cpp run/scheduler/*.cpp)
+# These two pay for the templates of Asio, which nothing else needs.
+miscue_add_unit(miscue_keeper asio linux/launch.cpp points/named/browser.cpp)
 pkg_check_modules(ZLIB REQUIRED zlib)
 target_include_directories(miscue_keeper SYSTEM PRIVATE ${RE2_INCLUDE_DIRS} ${SPDLOG_INCLUDE_DIRS} ${ZLIB_INCLUDE_DIRS})
 target_compile_definitions(miscue_keeper PUBLIC MISCUE_VERSION="${PROJECT_VERSION}"
@@ -36,7 +38,6 @@ miscue_add_unit(miscue_runner commands batch/*.cpp commands/gate/*.cpp commands/
   commands/fixture/*.cpp)
 target_link_libraries(miscue_runner PUBLIC miscue_keeper miscue_carrier)
 target_include_directories(miscue_runner SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
-target_compile_definitions(miscue_runner PRIVATE BOOST_PROCESS_USE_STD_FS BOOST_PROCESS_V2_USE_STD_FS)
 
 add_executable(miscue)
 miscue_add_unit(miscue cli cli/*.cpp)

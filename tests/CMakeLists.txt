@@ -22,6 +22,7 @@ function(miscue_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
+add_subdirectory(scenario)
 add_subdirectory(fixture)
 add_subdirectory(dialects)
 add_subdirectory(runner)

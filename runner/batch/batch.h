@@ -8,6 +8,12 @@
 
 namespace miscue {
 
+/// Thrown when a signal asks the runner to stop. Not a `std::exception`, so that nothing on the way takes it for an
+/// error.
+struct Interrupted {
+  int signal;
+};
+
 /// Runs requests in keepers, several at a time.
 struct Batch {
   /// Gives the next run, or nothing when there are no more. Its `folder` is filled in here.

@@ -52,8 +52,8 @@ void drop_parts_of_others(std::vector<ScenarioFile>& files) {
     for (const std::string& path : file.used) used.insert(real_path(path));
   }
   std::erase_if(files, [&used](const ScenarioFile& file) {
-    if (!file.tree || file.scenario.run) return false;
-    return used.contains(real_path(file.path)) || (file.errors.empty() && is_one_agent(*file.tree));
+    if (!file.is_yaml || file.scenario.run) return false;
+    return used.contains(real_path(file.path)) || (file.errors.empty() && file.scenario.is_one_agent());
   });
 }
 
@@ -83,7 +83,6 @@ std::vector<ScenarioFile> discover(const Strings& paths, Purpose purpose) {
     }
   }
   for (ScenarioFile& file : files) {
-    if (file.scenario.name.empty()) file.scenario.name = file.path;
     if (purpose == Purpose::kRun && file.errors.empty() && !file.scenario.run) {
       file.errors =
           file.path + ":1:1: this file only describes an agent; add \"run\", or use it with \"miscue build\"\n";
@@ -92,10 +91,10 @@ std::vector<ScenarioFile> discover(const Strings& paths, Purpose purpose) {
   return files;
 }
 
-Request request_for(const ScenarioFile& file) {
+Request request_for(ScenarioFile file) {
   // A scenario that comes through a pipe has no folder of its own.
   const fs::path folder = fs::is_regular_file(file.path) ? fs::absolute(file.path).parent_path() : fs::current_path();
-  return {.scenario = *file.tree, .file = file.path, .base = fs::canonical(folder)};
+  return {std::move(file), fs::canonical(folder)};
 }
 
 }  // namespace miscue

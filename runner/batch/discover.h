@@ -15,6 +15,6 @@ enum class Purpose { kCheck, kRun };
 std::vector<ScenarioFile> discover(const Strings& paths, Purpose purpose);
 
 /// What a keeper needs to run a file that has no errors.
-Request request_for(const ScenarioFile& file);
+Request request_for(ScenarioFile file);
 
 }  // namespace miscue

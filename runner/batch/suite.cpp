@@ -2,7 +2,6 @@
 
 #include "runner/batch/batch.h"
 #include "runner/batch/progress.h"
-#include "runner/commands/gate/subprocess.h"
 #include "runner/verdict/series.h"
 
 namespace miscue {
@@ -24,7 +23,7 @@ class Schedule {
     for (size_t task = told_; task < tasks_.size(); ++task) {
       std::optional<Series::Run> run = series_[task].next();
       if (!run) continue;
-      Request request = tasks_[task].request;
+      Request request = tasks_[task];
       request.holds = std::move(run->holds);
       under_way_[++last_job_] = {task, run->id};
       return std::pair(last_job_, std::move(request));
@@ -81,12 +80,6 @@ class Schedule {
 };
 
 }  // namespace
-
-void reparse(Task& task) {
-  Problems problems;
-  task.file.scenario = parse_scenario(task.request.scenario, problems);
-  if (!problems.empty()) throw std::runtime_error(problems.render(task.file.path, ""));
-}
 
 int Suite::run(const std::vector<Task>& tasks) const {
   Schedule schedule(*this, tasks);

@@ -9,17 +9,12 @@
 namespace miscue {
 
 /// One scenario, to be run some number of times. A file with errors gets no runs, and a summary all the same.
-struct Task {
-  ScenarioFile file;
+struct Task : Request {
   Heading heading;
-  Request request;
   size_t repeat = 1;
   /// As in `Series::Options`.
   bool counts_every_failure = false;
 };
-
-/// Brings the task's scenario up to date with the tree in its request, after that has been changed.
-void reparse(Task& task);
 
 /// Runs tasks, with a line of progress, and sums up each.
 struct Suite {

@@ -15,10 +15,8 @@ const Agent& choose_agent(const ScenarioFile& file, const std::string& name) {
   if (agents.size() == 1 && (name.empty() || agents.front().name.empty())) return agents.front();
   const auto found = std::ranges::find(agents, name, &Agent::name);
   if (found != agents.end()) return *found;
-  Strings names;
-  for (const Agent& agent : agents) names.push_back(agent.name);
   throw std::runtime_error(cat(file.path, name.empty() ? " has several agents" : " has no agent " + quote(name),
-                               "; choose one with --agent: ", join(names, ", ")));
+                               "; choose one with --agent: ", join(names_of(agents), ", ")));
 }
 
 /// The new file is renamed into place, which would do away with whatever is there.

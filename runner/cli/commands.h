@@ -119,7 +119,10 @@ void print(std::string_view text);
 bool report_errors(const ScenarioFile& file);
 
 /// A scenario that runs the subject's command beside an agent from the library. Throws if there is no such agent.
-Node scenario_around(const Subject& subject, const std::string& entry);
+Scenario scenario_around(const Subject& subject, const std::string& entry);
+
+/// Throws unless a scenario file can hold these words.
+void require_utf8(const Strings& command);
 
 /// Throws, naming the option, unless the text is a duration.
 Duration duration_option(const std::string& option, const std::string& text);

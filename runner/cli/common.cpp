@@ -3,10 +3,10 @@
 #include <csignal>
 #include <stdexcept>
 
+#include "fixture/base/json.h"
 #include "fixture/base/posix.h"
 #include "fixture/base/units.h"
 #include "runner/cli/commands.h"
-#include "runner/commands/gate/subprocess.h"
 #include "runner/scenario/library.h"
 
 namespace miscue::cli {
@@ -18,17 +18,23 @@ bool report_errors(const ScenarioFile& file) {
   return !file.errors.empty();
 }
 
-Node scenario_around(const Subject& subject, const std::string& entry) {
+Scenario scenario_around(const Subject& subject, const std::string& entry) {
   const ScenarioFile file = load_from_library(entry, subject.dialect);
   if (report_errors(file)) throw std::runtime_error("\"miscue init --list\" shows the library");
   // Each dialect's name starts with that of its program.
   const std::string dialect = contains(entry, "/") ? entry.substr(0, entry.find('/')) : subject.dialect;
   const std::string program = dialect.empty() ? "codex" : dialect.substr(0, dialect.find('-'));
-  Node scenario = Node::map("miscue", Node::scalar("1"));
-  scenario.add("name", Node::string(std::string(find_in_library(base_name(entry))->summary())));
-  scenario.add("run", literal_command(subject.command));
-  scenario.add("agents", Node::map(subject.agent.empty() ? program : subject.agent, *file.tree));
+  Scenario scenario{.name = std::string(find_in_library(base_name(entry))->summary()),
+                    .run = Command::literal(subject.command),
+                    .agents = file.scenario.agents};
+  scenario.agents.front().name = subject.agent.empty() ? program : subject.agent;
   return scenario;
+}
+
+void require_utf8(const Strings& command) {
+  for (const std::string& word : command) {
+    if (!is_utf8(word)) throw std::runtime_error(cat("a scenario file cannot hold ", quote(word), ": it is not UTF-8"));
+  }
 }
 
 Duration duration_option(const std::string& option, const std::string& text) {

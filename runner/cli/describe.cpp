@@ -1,7 +1,7 @@
 #include "runner/cli/describe.h"
 
 #include "fixture/base/strings.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 
 namespace miscue::cli {
 namespace {

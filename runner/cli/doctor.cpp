@@ -3,7 +3,7 @@
 #include "fixture/base/json.h"
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 #include "runner/report/wording.h"
 
 namespace miscue::cli {
@@ -38,7 +38,7 @@ constexpr std::array kAbilities = {
 std::string obstacle_to(const Ability& ability) {
   const ScenarioFile file = load_scenario(ability.name, ability.scenario);
   if (!file.errors.empty()) return file.errors;
-  const auto [record, signal] = run_once({*file.tree, ability.name, "/"});
+  const auto [record, signal] = run_once({file, "/"});
   if (signal != 0) die_of(signal);
   const Summary summary = summary_of(file, record);
   return summary.result() == Result::kPass ? "" : gist(summary);

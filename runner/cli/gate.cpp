@@ -6,7 +6,7 @@
 
 #include "fixture/base/posix.h"
 #include "runner/cli/commands.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 
 namespace miscue::cli {
 namespace {

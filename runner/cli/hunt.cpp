@@ -10,10 +10,11 @@
 #include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
-#include "runner/commands/gate/subprocess.h"
 #include "runner/commands/hunt/account.h"
 #include "runner/commands/hunt/placeholders.h"
-#include "runner/evidence/phrases.h"
+#include "runner/log/log.h"
+#include "runner/model/phrases.h"
+#include "runner/scenario/write.h"
 
 namespace miscue::cli {
 namespace {
@@ -21,15 +22,17 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The scenario to start from, with its paths made relative to the folder that the result goes to.
-Node base_of(const HuntOptions& options, const fs::path& folder, Placeholders& placeholders) {
-  Node base;
+Scenario base_of(const HuntOptions& options, const fs::path& folder, Placeholders& placeholders) {
+  Scenario base;
   fs::path cwd = fs::current_path();
   if (!options.scenario.empty()) {
     const std::vector<ScenarioFile> files =
         discover({options.scenario}, options.command.empty() ? Purpose::kRun : Purpose::kCheck);
     if (files.size() > 1) throw std::runtime_error("hunt starts from one scenario");
     if (report_errors(files.front())) throw std::runtime_error("cannot start from " + options.scenario);
-    base = *files.front().tree;
+    base = files.front().scenario;
+    if (base.is_one_agent())
+      throw std::runtime_error(options.scenario + R"(: give the agent a name, as in "agents: {codex: ...}")");
     placeholders.put_in_env(base);
     if (options.command.empty()) cwd = request_for(files.front()).base;
   }
@@ -38,14 +41,14 @@ Node base_of(const HuntOptions& options, const fs::path& folder, Placeholders& p
     for (std::string& word : command) {
       if (word.starts_with(cwd.string() + "/")) word.replace(0, cwd.string().size(), ".");
     }
-    base.take("run");
-    base.take("cwd");
-    base.add("run", placeholders.command(command));
+    require_utf8(command);
+    base.cwd.reset();
+    base.run = placeholders.command(command);
   }
   const std::string way = Text::literal(cwd.lexically_relative(folder).string()).source;
-  const std::string own = base.take("cwd").value_or(Node()).text;
+  const std::string own = base.cwd.value_or(Text()).source;
   const std::string whole = own.starts_with('/') || own.starts_with('$') ? own : own.empty() ? way : cat(way, "/", own);
-  if (whole != ".") base.add("cwd", Node::string(whole));
+  base.cwd = whole != "." ? std::optional(Text{whole}) : std::nullopt;
   return base;
 }
 
@@ -75,7 +78,8 @@ int hunt(const HuntOptions& options) {
       first.is_stream() ? fs::current_path() : fs::canonical(fs::absolute(options.output).parent_path());
   Placeholders placeholders;
   const Shard shard = take_shard(options.shard);
-  const Node base = base_of(options, folder, placeholders);
+  const Scenario base = base_of(options, folder, placeholders);
+  if (log::is_debugging()) start_debugging(placeholders.secrets());
   Json races = Json::array();
   const Hunt hunt{
       .budget = duration_option("--budget", options.budget),
@@ -87,7 +91,7 @@ int hunt(const HuntOptions& options) {
             const fs::path path = path_of_race(options, races.size() + 1);
             const std::string story = tell_story(race.plan);
             const std::string text =
-                cat("# The command fails when ", story, ".\n", placeholders.comment(), race.scenario);
+                cat("# The command fails when ", story, ".\n", placeholders.comment(), write_scenario(race.scenario));
             if (!options.json) print(report_of(*race.example, story) + "\n" + defused(indented(text, "  ")) + "\n");
             file_of_race(options, races.size() + 1).write(text);
             races.push_back({{"file", path.string()}, {"race", story}, {"shows", race.symptom.checks()}});

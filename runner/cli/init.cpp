@@ -1,8 +1,8 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 #include "runner/scenario/library.h"
-#include "runner/scenario/yaml_writer.h"
+#include "runner/scenario/write.h"
 
 namespace miscue::cli {
 namespace {
@@ -22,10 +22,9 @@ int init(const InitOptions& options) {
   }
   Subject subject = options.subject;
   if (subject.command.empty()) subject.command = {"./your-test"};
-  Node scenario = scenario_around(subject, options.entry);
-  scenario.items.back().items.front().take("x-outcome");
+  require_utf8(subject.command);
   const std::string text =
-      write_yaml(scenario) +
+      write_scenario(scenario_around(subject, options.entry)) +
       "# What a correct program does, such as {exit: nonzero} or {stdout: retrying}.\nexpect: {exit: 0}\n";
   if (report_errors(load_scenario(options.output, text))) return 2;
   const OutputFile file(options.output, OutputFile::Kind::kTemplate, options.force);

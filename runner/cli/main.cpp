@@ -14,6 +14,7 @@ namespace miscue::cli {
 namespace {
 
 constexpr int kUsageError = 2;
+/// Both are far past any use, and only catch a slip.
 constexpr size_t kMostRepeats = 10'000'000;
 constexpr size_t kMostAtOnce = 256;
 
@@ -80,6 +81,12 @@ class CommandLine {
 
   static void take_jobs(CLI::App* command, size_t& jobs) {
     command->add_option("-j,--jobs", jobs, "Runs at a time")->check(CLI::Range(size_t{1}, kMostAtOnce));
+    take_debug(command);
+  }
+
+  static void take_debug(CLI::App* command) {
+    command->add_flag_callback(
+        "--debug", [] { start_debugging(Secrets::of_environment()); }, "Say on stderr why each point matches or not");
   }
 
   static void take_force(CLI::App* command, bool& force) {
@@ -191,6 +198,7 @@ class CommandLine {
     command->add_option("--process", trace_.process, "Only processes with this in their command line");
     command->add_option("--timeout", trace_.timeout, "End the command after this long")->excludes("--scenario");
     command->add_flag("--all", trace_.all, "Show start-up noise too");
+    take_debug(command);
   }
 
   void add_record() {
@@ -270,6 +278,8 @@ int dispatch(int argc, char** argv) {
   if (argc == 2 && argv[1] == std::string_view(kSpinCommand)) return spin();
   if (argc == 2 && argv[1] == std::string_view(kStandInCommand)) return stand_in();
   fill_standard_streams();
+  // People put it in front of the subcommand too.
+  if (argc > 2 && argv[1] == std::string_view("--debug")) std::swap(argv[1], argv[2]);
   return CommandLine(argc > 1 ? argv[1] : "").perform(argc, argv);
 }
 

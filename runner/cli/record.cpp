@@ -5,6 +5,7 @@
 #include "runner/commands/record/recorder.h"
 #include "runner/commands/record/script.h"
 #include "runner/log/log.h"
+#include "runner/scenario/write.h"
 
 namespace miscue::cli {
 
@@ -15,7 +16,8 @@ int record(const Strings& command, const std::string& output, bool force) {
 
   const Recording recording = record_call(command);
   const Script script = write_script(recording);
-  file.write(script.yaml);
+  file.write(cat("# One call of ", printable(base_name(command.front())), ", as it was recorded.\n",
+                 write_scenario(script.scenario)));
   for (const std::string& warning : script.warnings) log::warn(cat(output, ": ", warning));
   if (WIFSIGNALED(recording.wait_status)) die_of(WTERMSIG(recording.wait_status));
   return script.is_cut ? exit_status(Result::kError) : WEXITSTATUS(recording.wait_status);

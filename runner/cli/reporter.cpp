@@ -15,6 +15,7 @@
 #include "runner/report/json_report.h"
 #include "runner/report/junit.h"
 #include "runner/report/wording.h"
+#include "runner/scenario/variables.h"
 
 namespace miscue::cli {
 namespace {
@@ -51,7 +52,7 @@ Reporter::Reporter(ReportOptions options, SummaryFile opening, const std::vector
   opening_.origin = Origin::here();
   secrets_ = Secrets::of_environment();
   for (const Task& task : tasks) {
-    find_secrets_in(task.file.scenario, secrets_);
+    secrets_ = secrets_of(task.file.scenario, std::move(secrets_));
     secrets_.find_in_settings(task.file.errors);
   }
   store_.emplace(options_.out, opening_, secrets());
@@ -132,11 +133,10 @@ void Reporter::say(int fd, const std::string& text) {
 std::vector<Task> find_tasks(const Strings& paths, const ReportOptions& options) {
   std::vector<Task> tasks;
   for (ScenarioFile& file : discover(paths, Purpose::kRun)) {
-    Task task{.heading = heading_of(file, options.keep_secrets)};
-    task.heading.position = tasks.size();
-    if (!report_errors(file)) task.request = request_for(file);
-    task.file = std::move(file);
-    tasks.push_back(std::move(task));
+    Heading heading = heading_of(file, options.keep_secrets);
+    heading.position = tasks.size();
+    tasks.push_back(
+        {report_errors(file) ? Request{std::move(file)} : request_for(std::move(file)), std::move(heading)});
   }
   return tasks;
 }

@@ -4,8 +4,9 @@
 #include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
 #include "runner/commands/gate/gate.h"
-#include "runner/evidence/phrases.h"
 #include "runner/log/log.h"
+#include "runner/model/phrases.h"
+#include "runner/scenario/write.h"
 
 namespace miscue::cli {
 namespace {
@@ -19,7 +20,8 @@ std::string name_of_suite(const std::vector<Task>& tasks, const RunOptions& opti
   for (const Task& task : tasks) {
     const std::filesystem::path path = std::filesystem::absolute(task.file.path).lexically_normal();
     const std::string inner = path.lexically_relative(std::filesystem::current_path());
-    work += cat("\n", inner.starts_with("../") ? base_name(inner) : inner, " ", flow(task.file.tree.value_or(Node())));
+    work += cat("\n", inner.starts_with("../") ? base_name(inner) : inner, " ",
+                task.file.errors.empty() ? Spelling(task.file.scenario).whole() : "");
   }
   return cat(std::hash<std::string>()(work));
 }
@@ -40,7 +42,7 @@ int run_shard(const RunOptions& options) {
   std::erase_if(tasks, [&shard](const Task& task) { return !shard.has(task.heading.position); });
   for (Task& task : tasks) {
     task.repeat = options.repeat;
-    task.request.unforced = options.unforced;
+    task.unforced = options.unforced;
     task.heading.rerun = rerun_command(task, options);
     if (options.bisect) close_bug(task);
   }

@@ -6,7 +6,6 @@
 #include "runner/cli/commands.h"
 #include "runner/commands/torture/table.h"
 #include "runner/scenario/library.h"
-#include "runner/scenario/yaml_writer.h"
 
 namespace miscue::cli {
 namespace {
@@ -19,24 +18,23 @@ constexpr int kHangFactor = 5;
 std::vector<FaultTrial> try_entries(const Strings& entries, const TortureOptions& options, Duration timeout) {
   std::vector<FaultTrial> trials;
   for (const std::string& entry : entries) {
-    Node scenario = scenario_around(options.subject, entry);
-    scenario.add("timeout", Node::scalar(in_milliseconds(timeout)));
-    add_torture_checks(scenario);
-    trials.push_back({entry, load_scenario(entry, write_yaml(scenario))});
-    if (report_errors(trials.back().file)) throw std::runtime_error("cannot make a scenario of the command line");
+    trials.push_back({entry, {.path = entry, .scenario = scenario_around(options.subject, entry)}});
+    trials.back().file.scenario.timeout = timeout;
+    add_torture_checks(trials.back().file.scenario);
   }
   size_t started = 0;
   const Batch batch{
       .next = [&]() -> std::optional<std::pair<size_t, Request>> {
         if (started == trials.size()) return std::nullopt;
         const FaultTrial& trial = trials[started];
-        return std::pair(started++, Request{*trial.file.tree, trial.entry, std::filesystem::current_path()});
+        return std::pair(started++, Request{trial.file, std::filesystem::current_path()});
       },
       .take = [&trials](size_t index, RunRecord record) { trials[index].record = std::move(record); },
       .jobs = options.jobs,
   };
   if (const int signal = batch.run()) die_of(signal);
-  for (FaultTrial& trial : trials) trial.findings = findings_of(trial.file, trial.record);
+  for (FaultTrial& trial : trials)
+    trial.findings = findings_of(*find_in_library(base_name(trial.entry)), trial.file.scenario, trial.record);
   return trials;
 }
 
@@ -49,7 +47,7 @@ int torture(const TortureOptions& options) {
   // A misspelt name is told before anything runs.
   for (const std::string& entry : entries) scenario_around(options.subject, entry);
 
-  Duration timeout = options.timeout.empty() ? Scenario().timeout : duration_option("--timeout", options.timeout);
+  Duration timeout = options.timeout.empty() ? Scenario::kUsualTimeout : duration_option("--timeout", options.timeout);
   std::vector<FaultTrial> trials = try_entries({std::string(kHealthyEntry)}, options, timeout);
   const Findings healthy = trials.front().findings;
   if (!healthy.untested.empty() || healthy.hung || trials.front().record.exit != 0) {

@@ -6,7 +6,6 @@
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
 #include "runner/cli/commands.h"
-#include "runner/commands/gate/subprocess.h"
 #include "runner/commands/trace/listing.h"
 #include "runner/log/log.h"
 
@@ -14,12 +13,11 @@ namespace miscue::cli {
 namespace {
 
 Request request_for_command(const TraceOptions& options) {
-  Request request{.file = "the command", .base = std::filesystem::current_path(), .attached = true};
-  request.scenario.add("run", literal_command(options.command));
-  if (!options.timeout.empty()) duration_option("--timeout", options.timeout);
-  request.scenario.add("timeout",
-                       Node::scalar(options.timeout.empty() ? in_milliseconds(kLongestWait) : options.timeout));
-  return request;
+  const Scenario scenario{
+      .run = Command::literal(options.command),
+      .timeout = options.timeout.empty() ? kLongestWait : duration_option("--timeout", options.timeout)};
+  return {
+      .file = {.path = "the command", .scenario = scenario}, .base = std::filesystem::current_path(), .attached = true};
 }
 
 Request request_for_scenario(const std::string& path) {

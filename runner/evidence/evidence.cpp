@@ -5,48 +5,27 @@
 
 #include "fixture/base/surroundings.h"
 #include "fixture/base/units.h"
-#include "runner/evidence/phrases.h"
 #include "runner/evidence/timeline.h"
-#include "runner/scenario/yaml_writer.h"
+#include "runner/model/phrases.h"
+#include "runner/scenario/write.h"
 
 namespace miscue {
 namespace {
 
-void hide_variables(Node& node) {
-  for (size_t i = 0; i < node.keys.size(); ++i) {
-    if (node.keys[i].text != "env") continue;
-    for (Node& value : node.items[i].items) value = Node::string(std::string(Secrets::kStandIn));
-  }
-  for (Node& item : node.items) hide_variables(item);
-}
-
-/// The line of the deepest of these keys that the file has.
-uint32_t line_of(const Node& root, const Strings& keys) {
-  uint32_t line = 1;
-  const Node* map = &root;
-  for (const std::string& key : keys) {
-    const auto found = std::ranges::find(map->keys, key, &Node::text);
-    if (found == map->keys.end()) break;
-    line = std::max(found->place.line, 1U);
-    map = &map->items[found - map->keys.begin()];
-  }
-  return line;
-}
-
-uint32_t telling_line(const ScenarioFile& file, const RunRecord& record, const Verdict& verdict) {
-  const Node& root = *file.tree;
+uint32_t telling_line(const ScenarioFile& file, const Spelling& spelling, const RunRecord& record,
+                      const Verdict& verdict) {
   if (verdict.result == Result::kMissed) {
     for (PointId id = 0; id < record.points.size(); ++id) {
       const Point& point = file.scenario.points[id];
-      if (!record.points[id].matched && !point.optional && root.find("points") != nullptr)
-        return line_of(root, {"points", point.name});
+      if (!record.points[id].matched && !point.optional && spelling.has("points"))
+        return spelling.place_of({"points", point.name}).line;
     }
     const auto idle = std::ranges::find(record.faults, false, &FaultRecord::fired);
     if (idle != record.faults.end()) return file.scenario.agents[idle->agent].faults[idle->fault].place.line;
-    return line_of(root, {"order"});
+    return spelling.place_of({"order"}).line;
   }
-  if (verdict.bug_shows || (file.scenario.bug && file.scenario.bug->open)) return line_of(root, {"bug"});
-  return line_of(root, {root.find("expect") != nullptr && !record.timed_out ? "expect" : "run"});
+  if (verdict.bug_shows || (file.scenario.bug && file.scenario.bug->open)) return spelling.place_of({"bug"}).line;
+  return spelling.place_of({spelling.has("expect") && !record.timed_out ? "expect" : "run"}).line;
 }
 
 void remark_on_failure(const Scenario& scenario, const Verdict& verdict, Strings& remarks) {
@@ -123,30 +102,11 @@ bool Lane::is_held_at(int64_t time_us) const {
   return std::ranges::any_of(holds, [time_us](Span hold) { return hold.from_us <= time_us && time_us <= hold.to_us; });
 }
 
-void find_secrets_in(const Scenario& scenario, Secrets& secrets) {
-  std::map<std::string, std::string> known;
-  const Lookup lookup = [&known](const std::string& name) {
-    const std::optional<std::string> value = known.contains(name) ? known[name] : find_variable(name);
-    return value ? std::optional(Binding{*value}) : std::nullopt;
-  };
-  for (const auto& [name, text] : scenario.env) {
-    try {
-      known[name] = text.expand(lookup);
-    } catch (const std::runtime_error&) {
-      // Only the run knows its folders and addresses, which are no secrets.
-      known[name] = text.expand([&lookup](const std::string& other) { return lookup(other).value_or(Binding{"./"}); });
-    }
-    secrets.find_in_variable(name, known[name]);
-  }
-}
-
 Heading heading_of(const ScenarioFile& file, bool keep_values) {
   const Scenario& scenario = file.scenario;
-  Heading heading{.file = file.path, .name = scenario.name};
+  Heading heading{.file = file.path, .name = file.name()};
   if (!file.errors.empty()) return heading;
-  Node tree = *file.tree;
-  if (!keep_values) hide_variables(tree);
-  heading.definition = write_yaml(tree);
+  heading.definition = write_scenario(scenario, keep_values ? "" : Secrets::kStandIn);
   heading.forces_anything =
       !scenario.points.empty() || !scenario.order.empty() ||
       std::ranges::any_of(scenario.agents, [](const Agent& agent) { return !agent.faults.empty(); });
@@ -164,8 +124,9 @@ RunEvidence evidence_of(const ScenarioFile& file, const RunRecord& record) {
                   .warnings = record.warnings};
   if (!record.error.empty()) return run;
   if (!record.timed_out && !record.ended_early) run.exit = record.exit;
-  run.line = telling_line(file, record, run.verdict);
-  run.timeline = timeline_of(file, record);
+  const Spelling spelling(file.scenario);
+  run.line = telling_line(file, spelling, record, run.verdict);
+  run.timeline = timeline_of(file, spelling, record);
   run.remarks = remarks_on(file.scenario, record, run.verdict);
   run.calls = record.calls;
   run.outputs = record.outputs;

@@ -30,7 +30,7 @@ struct Heading {
   [[nodiscard]] bool wants_bug() const { return !stage.empty() && !stage.starts_with("after"); }
 };
 
-/// One process or thread that had a part in the order.
+/// One actor that had a part in the order.
 struct Lane {
   std::string name;
   std::vector<Span> holds;
@@ -81,9 +81,6 @@ struct RunEvidence {
 
   [[nodiscard]] bool reproduces() const { return verdict.order == OrderOutcome::kForced && verdict.bug_shows; }
 };
-
-/// Adds those among the variables that the scenario sets.
-void find_secrets_in(const Scenario& scenario, Secrets& secrets);
 
 /// With `keep_values`, the definition has the values of `env` too.
 Heading heading_of(const ScenarioFile& file, bool keep_values);

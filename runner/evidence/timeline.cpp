@@ -5,7 +5,7 @@
 #include <set>
 
 #include "fixture/base/units.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 #include "runner/verdict/patience.h"
 #include "runner/verdict/verdict.h"
 
@@ -17,11 +17,11 @@ constexpr int64_t kNoticeableHoldUs = 1000;
 
 class TimelineBuilder {
  public:
-  TimelineBuilder(const ScenarioFile& file, const RunRecord& record)
-      : file_(file), scenario_(file.scenario), record_(record), phrases_(record) {
+  TimelineBuilder(const ScenarioFile& file, const Spelling& spelling, const RunRecord& record)
+      : file_(file), scenario_(file.scenario), spelling_(spelling), record_(record), phrases_(record) {
     for (const PointRecord& point : record.points) {
-      if (point.matched)
-        pids_[phrases_.process(point.operation.process, point.operation.thread)].insert(point.operation.pid);
+      const OperationRecord& seen = point.operation;
+      if (point.matched) actors_[phrases_.process(seen.process, seen.thread)].emplace(seen.actor.pid, seen.actor.task);
     }
   }
 
@@ -29,7 +29,7 @@ class TimelineBuilder {
     for (const Stall& stall : record_.stalls) add_stall(stall);
     for (size_t chain = 0; chain < record_.entries.size(); ++chain) {
       for (size_t index = 0; index < record_.entries[chain].size(); ++index) {
-        add_entry(scenario_.order[chain][index], record_.entries[chain][index]);
+        add_entry({chain, index}, record_.entries[chain][index]);
       }
     }
     for (PointId id = 0; id < record_.points.size(); ++id) {
@@ -49,7 +49,7 @@ class TimelineBuilder {
   }
 
   void add_stall(const Stall& stall) {
-    const std::string entry = printable(scenario_.order[stall.chain][stall.index].text);
+    const std::string entry = printable(spelling_.entry(stall.entry()));
     const bool skipped = record_.entries[stall.chain][stall.index].fate == Fate::kSkipped;
     std::string why = cat("every thread was blocked, so ", entry, " could not happen");
     if (stall.ground != Ground::kBlocked) {
@@ -64,12 +64,13 @@ class TimelineBuilder {
                                .notes = list_waiters(record_, stall.waiters)});
   }
 
-  void add_entry(const Entry& entry, const EntryRecord& what) {
+  void add_entry(EntryId id, const EntryRecord& what) {
     constexpr std::array kMarks = {"...", "ok", "late", "skip", "lost"};
     constexpr size_t kLongestEntry = 60;
-    Step step{.mark = kMarks[static_cast<size_t>(what.fate)], .entry = printable(shorten(entry.text, kLongestEntry))};
+    Step step{.mark = kMarks[static_cast<size_t>(what.fate)],
+              .entry = printable(shorten(spelling_.entry(id), kLongestEntry))};
     if (what.fate != Fate::kPending) step.at_us = what.at_us;
-    if (const auto* moment = std::get_if<Moment>(&entry.what)) {
+    if (const auto* moment = std::get_if<Moment>(&scenario_.order[id.chain][id.index])) {
       describe_point(moment->point, moment->stage, step);
     } else if (what.fate == Fate::kPending && what.detail.empty()) {
       step.entry += "  its turn never came";
@@ -97,9 +98,10 @@ class TimelineBuilder {
     step.what = printable(cat(fault.key, fault.name.empty() ? "" : " ", fault.name, " in ", agent.name, " (",
                               file_.path, ":", fault.place.line, one.fired ? ") fired" : ") never fired: ", one.why));
     if (one.fired) {
-      const auto its = std::ranges::find_if(
-          record_.points, [&one](const PointRecord& point) { return point.matched && point.operation.pid == one.pid; });
-      step.lane = lane_named(its != record_.points.end() ? process_of(its->operation) : printable(agent.name));
+      const auto its = std::ranges::find_if(record_.points, [&one](const PointRecord& point) {
+        return point.matched && point.operation.actor.pid == one.pid;
+      });
+      step.lane = lane_named(its != record_.points.end() ? actor_of(its->operation) : printable(agent.name));
       step.at_us = one.at_us;
     }
     timeline_.steps.push_back(std::move(step));
@@ -110,13 +112,13 @@ class TimelineBuilder {
     const PointRecord& seen = record_.points[id];
     const bool is_first = told_.insert(id).second;
     if (!seen.matched) {
-      step.what = is_first ? "never matched " + printable(point.selector) : "never matched";
+      step.what = is_first ? "never matched " + printable(spelling_.selector(point)) : "never matched";
       if (is_first) step.notes = why_not(point, seen);
       return;
     }
     OperationRecord operation = seen.operation;
     if (stage < Stage::kDone) operation.result.clear();
-    step.lane = lane_named(process_of(operation));
+    step.lane = lane_named(actor_of(operation));
     step.what = phrases_.operation(operation);
     if (!is_first) return;
     int64_t held_us = 0;
@@ -127,22 +129,25 @@ class TimelineBuilder {
     if (held_us >= kNoticeableHoldUs) step.what += cat("  (held ", format_duration(Duration(held_us)), ")");
     if (point.inject && !seen.injected) {
       step.mark = "...";
-      step.notes = point.inject->most_bytes && !operation.result.empty()
+      const auto* fault = point.fault_of<SyscallSelector>();
+      step.notes = fault != nullptr && fault->most_bytes && !operation.result.empty()
                        ? "\"short\" cut nothing: the call asked for no more than that\n"
                        : "its \"inject\" never took effect\n";
     }
   }
 
-  /// With its id, if another point took a process that looks the same.
-  [[nodiscard]] std::string process_of(const OperationRecord& operation) const {
+  /// With its id, if another point took a process or a task that looks the same. Threads of one name are a pool.
+  [[nodiscard]] std::string actor_of(const OperationRecord& operation) const {
     const std::string name = phrases_.process(operation.process, operation.thread);
-    return pids_.at(name).size() > 1 ? cat(name, " (pid ", operation.pid, ")") : name;
+    const Actor& actor = operation.actor;
+    if (actors_.at(name).size() == 1) return name;
+    return cat(name, " (pid ", actor.pid, actor.task != 0 ? cat(", task ", actor.task) : "", ")");
   }
 
   [[nodiscard]] std::string why_not(const Point& point, const PointRecord& seen) const {
     std::string text = indented(phrases_.text(seen.detail), "");
     if (seen.fitting > 0) text += cat(counted(seen.fitting, "operation"), " fitted, and nth is ", point.nth, "\n");
-    if (point.result && !seen.operation.result.empty()) {
+    if (point.result() && !seen.operation.result.empty()) {
       text += cat("the last that fitted had another result: ", seen.operation.result, "\n");
     }
     for (const std::optional<PointId>& other : {point.same_as, point.other_than}) {
@@ -153,25 +158,26 @@ class TimelineBuilder {
       closest.push_back(
           {closest.empty() ? "closest:" : "", phrases_.process(near.process, near.thread), phrases_.operation(near)});
     }
-    if (closest.empty() && point.is_system_call() && seen.detail.empty())
+    if (closest.empty() && point.as<SyscallSelector>() != nullptr && seen.detail.empty())
       closest.push_back({"nothing like it was seen; \"miscue trace\" lists every operation"});
     return text + table(closest, "");
   }
 
   const ScenarioFile& file_;
   const Scenario& scenario_;
+  const Spelling& spelling_;
   const RunRecord& record_;
   Phrases phrases_;
   Timeline timeline_;
   std::set<PointId> told_;
-  /// The processes that points took, by how they are shown.
-  std::map<std::string, std::set<pid_t>> pids_;
+  /// The processes and tasks that points took, by how they are shown.
+  std::map<std::string, std::set<std::pair<pid_t, uint32_t>>> actors_;
 };
 
 }  // namespace
 
-Timeline timeline_of(const ScenarioFile& file, const RunRecord& record) {
-  return TimelineBuilder(file, record).write();
+Timeline timeline_of(const ScenarioFile& file, const Spelling& spelling, const RunRecord& record) {
+  return TimelineBuilder(file, spelling, record).write();
 }
 
 std::string list_waiters(const RunRecord& record, const std::vector<Waiter>& waiters) {

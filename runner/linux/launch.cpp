@@ -1,14 +1,18 @@
 #include "runner/linux/launch.h"
 
 #include <sys/prctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 #include <filesystem>
+// Boost 1.81's Process headers use these without including them.
+#include <boost/asio/io_context.hpp>
+#include <boost/optional.hpp>
+#include <boost/type_traits.hpp>
+// The order matters, so this line keeps them apart.
+#include <boost/process/v2/process.hpp>
 
 #include "runner/linux/proc.h"
+#include "runner/linux/tracer/tracer.h"
 
 namespace miscue {
 namespace {
@@ -24,48 +28,84 @@ std::string find_program(const Launch& how) {
   throw std::runtime_error(cat("cannot run ", quote(name), ": it is not on PATH"));
 }
 
-[[noreturn]] void give_up(const Fd& excuse, const std::string& what, int error) {
-  dprintf(excuse.get(), "%s: %s", what.c_str(), strerror(error));
-  _exit(127);
+Strings variables_of(const Launch& how) {
+  Strings variables;
+  for (const auto& [name, value] : how.environment) variables.push_back(cat(name, "=", value));
+  return variables;
 }
 
-// The keeper has one thread, so its child may allocate.
-[[noreturn]] void become(Launch& how, const std::string& program, const Fd& go, const Fd& excuse) {
-  if (!how.stays_in_group) setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+/// What the new process does before its `exec`. Returns false if it cannot go to its folder.
+bool settle_in(const Launch& how) {
+  if (how.role == Launch::Role::kCommand) setpgid(0, 0);
+  if (how.role != Launch::Role::kHelper) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  }
   const sigset_t none{};
   sigprocmask(SIG_SETMASK, &none, nullptr);
   for (int fd = 0; fd < std::ssize(how.streams); ++fd) dup2(how.streams[fd], fd);
-  if (chdir(how.cwd.c_str()) != 0) give_up(excuse, "cannot work in " + how.cwd, errno);
-
-  Strings variables;
-  for (const auto& [name, value] : how.environment) variables.push_back(cat(name, "=", value));
-  if (how.tracer != nullptr) {
-    if (read_all(go.get(), 1).empty()) _exit(127);
-    if (const int error = how.tracer->filter().install()) give_up(excuse, "cannot install a seccomp filter", error);
-  }
-  execve(program.c_str(), c_strings(how.args).data(), c_strings(variables).data());
-  give_up(excuse, "cannot run " + quote(how.args.front()), errno);
+  return how.cwd == "." || chdir(how.cwd.c_str()) == 0;
 }
+
+/// Why the process could not start, from the errno of `settle_in` or of `exec`.
+std::string excuse_for(const Launch& how, int error) {
+  const bool has_folder = access((how.cwd + "/.").c_str(), X_OK) == 0;
+  return cat(has_folder ? "cannot run " + quote(how.args.front()) : "cannot work in " + how.cwd, ": ", strerror(error));
+}
+
+/// The hooks of Boost.Process, which run in the new process.
+struct SettleIn {
+  const Launch& how;
+
+  boost::system::error_code on_exec_setup(auto&&... /*unused*/) const {
+    return {settle_in(how) ? 0 : errno, boost::system::system_category()};
+  }
+  /// The launcher would go on to `exit`, which runs the parent's clean-up.
+  static void on_exec_error(auto&&... /*unused*/) { _exit(127); }
+};
 
 }  // namespace
 
-Launched launch(Launch how) {
+pid_t launch(Launch how) {
   const std::string program = find_program(how);
+  Strings variables = variables_of(how);
+  const std::vector<char*> environment = c_strings(variables);
+  std::vector<char*> args = c_strings(how.args);
+  boost::process::v2::posix::default_launcher launcher;
+  launcher.env = environment.data();
+  if (how.inherits_descriptors) launcher.fd_whitelist = proc::numbers_in(getpid(), "fd");
+  boost::asio::io_context never_run(1);
+  boost::system::error_code error;
+  auto process =
+      launcher(never_run.get_executor(), error, program, const_cast<const char**>(args.data()), SettleIn{how});
+  if (error) throw std::runtime_error(excuse_for(how, error.value()));
+  // Its handle would call `waitpid`, and take the news that the caller's own loop waits for.
+  process.detach();
+  return launcher.pid;
+}
+
+Tracee launch_traced(Launch how, Tracer& tracer) {
+  const std::string program = find_program(how);
+  const Filter& filter = tracer.filter();
+  Strings variables = variables_of(how);
   Pipe excuse = make_pipe();
-  Pipe go = how.tracer != nullptr ? make_pipe() : Pipe();
+  Pipe go = make_pipe();
   const pid_t pid = fork();
   if (pid < 0) throw_errno("cannot start a process");
-  if (pid == 0) {
-    go.write.close();
-    become(how, program, go.read, excuse.write);
-  }
-  if (how.tracer != nullptr) {
-    how.tracer->seize(pid, how.is_shell ? proc::one_line(join(how.args, " ")) : "");
+  if (pid > 0) {
+    tracer.seize(pid, how.is_shell ? proc::one_line(join(how.args, " ")) : "");
     write_all(go.write.get(), "!", "to a child");
+    return {pid, std::move(excuse.read)};
   }
-  return {pid, std::move(excuse.read)};
+  // The keeper has one thread, so its child may allocate.
+  go.write.close();
+  int refusal = 0;
+  if (settle_in(how) && !read_all(go.read.get(), 1).empty() && (refusal = filter.install()) == 0)
+    execve(program.c_str(), c_strings(how.args).data(), c_strings(variables).data());
+  const std::string why =
+      refusal != 0 ? cat("cannot install a seccomp filter: ", strerror(refusal)) : excuse_for(how, errno);
+  dprintf(excuse.write.get(), "%s", why.c_str());
+  _exit(127);
 }
 
 }  // namespace miscue

@@ -27,10 +27,10 @@ std::string environment_of(pid_t pid) {
     const std::vector<std::string_view> fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
     return fields.size() > kStartOfCode && fields[kStartOfCode] == "0" && !read_link(proc::path(pid, "exe")).empty();
   };
-  if (std::string environment = proc::read(pid, "environ"); !environment.empty()) return environment;
+  if (std::string environment = proc::environment(pid); !environment.empty()) return environment;
   for (const auto deadline = Clock::now() + 1s; is_loading() && Clock::now() < deadline;)
     await_ready(-1, 0, Clock::now() + 100us);
-  return proc::read(pid, "environ");
+  return proc::environment(pid);
 }
 
 class Outsiders {

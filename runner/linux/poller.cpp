@@ -1,8 +1,9 @@
 #include "runner/linux/poller.h"
 
-#include <cerrno>
+#include <unistd.h>
 
-#include "fixture/base/posix.h"
+#include <cerrno>
+#include <csignal>
 
 namespace miscue {
 
@@ -24,6 +25,18 @@ void Poller::wait() {
   for (size_t i = 0; i < fds_.size(); ++i) {
     if (fds_[i].revents != 0) callbacks_[i]();
   }
+}
+
+Fd catch_signals(std::span<const int> signals) {
+  sigset_t set{};
+  for (const int signal : signals) sigaddset(&set, signal);
+  sigprocmask(SIG_BLOCK, &set, nullptr);
+  return adopt(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "cannot catch signals");
+}
+
+std::optional<signalfd_siginfo> take_signal(const Fd& signals) {
+  signalfd_siginfo info{};
+  return read(signals.get(), &info, sizeof info) > 0 ? std::optional(info) : std::nullopt;
 }
 
 bool Backoff::is_due(Poller& poller) {

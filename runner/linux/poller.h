@@ -1,17 +1,20 @@
 #pragma once
 
 #include <poll.h>
+#include <sys/signalfd.h>
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "fixture/base/posix.h"
 #include "fixture/base/strings.h"
 
 namespace miscue {
 
-/// What the keeper waits for in one turn of its loop. Each part says anew every turn what it waits for, so there is
-/// nothing to cancel, and no callback outlives its object.
+/// One turn of the event loop, which is the same in the runner, in a keeper and in `record`. Each part says anew in
+/// every turn what it waits for, so there is nothing to cancel, and no callback outlives its object.
 class Poller {
  public:
   void on_readable(int fd, std::function<void()> callback) { on_ready(fd, POLLIN, std::move(callback)); }
@@ -30,6 +33,11 @@ class Poller {
   std::vector<std::function<void()>> callbacks_;
   std::optional<Clock::time_point> deadline_;
 };
+
+/// Blocks these signals, and returns a descriptor from which to take them.
+Fd catch_signals(std::span<const int> signals);
+/// Nothing if none has come.
+std::optional<signalfd_siginfo> take_signal(const Fd& signals);
 
 /// Spaces out looks at something that gives no sign when it changes: soon at first, and then less often.
 class Backoff {

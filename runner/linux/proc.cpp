@@ -76,6 +76,14 @@ uint64_t signals_in(std::string_view text, std::string_view key) {
 
 pid_t parent(pid_t id) { return id_in(read(id, "status"), "PPid"); }
 
+pid_t own_id(pid_t id) {
+  const std::string status = read(id, "status");
+  const std::vector<std::string_view> ids = split(field(status, "NSpid"), '\t');
+  return ids.empty() ? 0 : static_cast<pid_t>(parse_integer(ids.back()).value_or(0));
+}
+
+pid_t process_behind(pid_t id, int fd) { return id_in(read(id, cat("fdinfo/", fd)), "Pid"); }
+
 std::optional<int64_t> start_time(pid_t id) {
   // proc(5): it is the 20th field after the name.
   constexpr size_t kField = 19;
@@ -127,7 +135,7 @@ std::vector<pid_t> children(pid_t pid) {
   // Mostly we ask whether we have any left ourselves, and this is much quicker than a first look into /proc.
   siginfo_t news{};
   if (pid == getpid() && waitid(P_ALL, 0, &news, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) return found;
-  for (const pid_t thread : numbers_in(pid, "task")) {
+  for (const pid_t thread : threads(pid)) {
     const std::string list = read(pid, cat("task/", thread, "/children"));
     for (const std::string_view child : split(list, ' ')) {
       if (const auto number = parse_integer(child)) found.push_back(static_cast<pid_t>(*number));
@@ -143,7 +151,7 @@ std::vector<pid_t> descendants(pid_t pid) {
 }
 
 bool is_alive(pid_t pid) {
-  return std::ranges::any_of(numbers_in(pid, "task"), [](pid_t thread) {
+  return std::ranges::any_of(threads(pid), [](pid_t thread) {
     const char now = state(thread);
     return now != '\0' && now != 'Z' && now != 'X';
   });

@@ -17,6 +17,9 @@ namespace miscue::proc {
 /// After a call that has failed: throws if it did for lack of descriptors or memory.
 void throw_if_exhausted(const std::string& what);
 
+/// This very program, even if its file has since been rebuilt.
+constexpr const char* kOwnProgram = "/proc/self/exe";
+
 std::string path(pid_t id, std::string_view entry);
 std::string read(pid_t id, std::string_view entry);
 /// The same, but tells an empty file from one that is gone or refused.
@@ -42,6 +45,12 @@ uint64_t signals_in(std::string_view text, std::string_view key);
 constexpr uint64_t signal_bit(unsigned signal) { return uint64_t{1} << (signal - 1); }
 
 pid_t parent(pid_t id);
+/// The id that a process or a thread has in its own PID namespace, or 0.
+pid_t own_id(pid_t id);
+/// The process that a pidfd stands for; negative once that has been reaped.
+pid_t process_behind(pid_t id, int fd);
+/// The variables that it was started with, each as `NAME=value` and a null byte.
+inline std::string environment(pid_t id) { return read(id, "environ"); }
 
 /// The clock tick at which it started, which tells it from a later process with the same id.
 std::optional<int64_t> start_time(pid_t id);
@@ -51,6 +60,7 @@ char state(pid_t id);
 
 /// The entries of a folder such as `task` or `fd`.
 std::vector<int> numbers_in(pid_t id, std::string_view folder);
+inline std::vector<pid_t> threads(pid_t pid) { return numbers_in(pid, "task"); }
 
 /// Whether the descriptor has a flag such as O_NONBLOCK.
 std::optional<bool> has_flag(pid_t id, int fd, unsigned flag);

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <variant>
 
-/// All that depends on the processor. Each works on a thread that is stopped under ptrace, and does nothing if the
-/// thread has been killed meanwhile.
+/// All that depends on the processor, which has a folder of its own here. Each works on a thread that is stopped under
+/// ptrace, and does nothing if the thread has been killed meanwhile.
 namespace miscue::processor {
 
 /// At a call's entry: has the kernel skip it and return `result`.
@@ -47,13 +47,17 @@ void jump(pid_t thread, uint64_t address);
 /// Puts a value where a function or a system call leaves its result.
 void set_result(pid_t thread, std::variant<int64_t, double> value);
 
-/// A thread that has run into a trap stands just behind it.
 std::string_view trap_instruction();
+/// The `si_code` of a trap's SIGTRAP, and where the trap is for a thread that it has stopped.
+extern const int kTrapCode;
+uint64_t trap_address(Position stopped);
 std::string_view system_call_instruction();
 std::string_view return_instruction();
 
-constexpr size_t kLongestInstruction = 15;
-constexpr size_t kLongestDetour = 64;
+extern const size_t kLongestInstruction;
+extern const size_t kLongestDetour;
+/// How far from itself an instruction can refer to memory.
+extern const uint64_t kReach;
 
 /// Code to put at `to`, which does what the first instruction of `code` would do at `from`, and goes on where that
 /// would. Nothing if the instruction is unknown, or what it refers to is out of reach from there.
@@ -67,7 +71,7 @@ struct Watch {
   bool operator==(const Watch&) const = default;
 };
 
-constexpr size_t kMostWatches = 4;
+extern const size_t kMostWatches;
 
 /// Replaces the thread's watches. Throws if the machine has none to give.
 void set_watches(pid_t thread, std::span<const Watch> watches);

@@ -31,7 +31,7 @@ void Starvation::watch(Poller& poller) {
   std::unordered_map<pid_t, Duration> before = std::exchange(delays_, {});
   const bool is_first = before.empty();
   for (const pid_t pid : proc::descendants(getpid())) {
-    for (const pid_t thread : proc::numbers_in(pid, "task")) {
+    for (const pid_t thread : proc::threads(pid)) {
       delays_[thread] = run_delay(thread);
       if (!is_first) lost = std::max(lost, delays_[thread] - before[thread]);
     }

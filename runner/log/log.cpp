@@ -1,19 +1,21 @@
 // The only file that includes spdlog. Debian has no static build of it, so it is compiled from its headers, once.
 #include "runner/log/log.h"
 
-#include <spdlog/cfg/env.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include "fixture/base/surroundings.h"
+#include "fixture/base/strings.h"
 
 namespace miscue::log {
 namespace {
 
+std::function<std::string(std::string_view)> debug_mask;
+
+/// Made at its first use, which a run that passes never comes to.
 spdlog::logger& logger() {
   static const std::shared_ptr<spdlog::logger> made = [] {
-    spdlog::cfg::load_env_levels();
     spdlog::set_pattern("miscue: %v");
+    spdlog::set_level(spdlog::level::debug);
     return spdlog::stderr_logger_st("miscue");
   }();
   return *made;
@@ -21,9 +23,12 @@ spdlog::logger& logger() {
 
 }  // namespace
 
+void start_debugging(std::function<std::string(std::string_view)> mask) { debug_mask = std::move(mask); }
+
+bool is_debugging() { return debug_mask != nullptr; }
+
 void debug(std::string_view message) {
-  // Making the logger would be a part of every short run.
-  if (find_variable("SPDLOG_LEVEL")) logger().debug(message);
+  if (is_debugging()) logger().debug("debug: " + printable(debug_mask(message)));
 }
 
 void warn(std::string_view message) { logger().warn(message); }

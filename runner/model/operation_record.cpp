@@ -4,6 +4,18 @@
 
 namespace miscue {
 
+const Strings& family_names() {
+  static const Strings names = {"open",   "stat",    "read",     "write",  "close", "list", "rename", "link", "unlink",
+                                "mkdir",  "rmdir",   "truncate", "chmod",  "sync",  "lock", "unlock", "bind", "listen",
+                                "accept", "connect", "spawn",    "thread", "exec",  "exit", "wait",   "kill", "sleep"};
+  return names;
+}
+
+const Strings& mode_names() {
+  static const Strings names = {"read", "write", "create"};
+  return names;
+}
+
 bool is_wake_up(int fd, std::string_view data) {
   return fd > 2 && (data.size() <= 1 || (data.size() <= 16 && contains(data, {"\0", 1})));
 }

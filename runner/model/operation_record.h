@@ -1,20 +1,64 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
-#include "runner/points/point.h"
+#include "fixture/base/strings.h"
+#include "runner/model/actor.h"
 
 namespace miscue {
+
+/// What a system call means to the user, whichever one the runtime picks.
+enum class Family : uint8_t {
+  kOpen,
+  kStat,
+  kRead,
+  kWrite,
+  kClose,
+  kList,
+  kRename,
+  kLink,
+  kUnlink,
+  kMkdir,
+  kRmdir,
+  kTruncate,
+  kChmod,
+  kSync,
+  kLock,
+  kUnlock,
+  kBind,
+  kListen,
+  kAccept,
+  kConnect,
+  kSpawn,
+  kThread,
+  kExec,
+  kExit,
+  kWait,
+  kKill,
+  kSleep,
+  /// A call that is in no family, and that only `syscall:` can name.
+  kOther,
+};
+
+enum class OpenMode : uint8_t { kRead, kWrite, kCreate };
+
+/// Their names, in the order of each enumeration.
+const Strings& family_names();
+const Strings& mode_names();
+inline const std::string& family_name(Family family) { return family_names()[static_cast<size_t>(family)]; }
+
+inline bool is_among(Family family, std::initializer_list<Family> list) { return std::ranges::count(list, family) > 0; }
 
 /// An operation that was seen, as plain data for reports.
 struct OperationRecord {
   static constexpr int kNone = -1;
 
-  int pid = 0;
+  Actor actor;
   /// The command line. Empty for the runner's own shell, which no `process` filter matches.
   std::string process;
-  /// Empty for the main thread.
+  /// The name of the thread or the task. Empty for the main thread.
   std::string thread;
   /// A family; a system call that is in none; or "point", "function", "line", or what passed on a link.
   std::string call;

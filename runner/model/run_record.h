@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "runner/linux/blocked/blocked_proof.h"
 #include "runner/model/order.h"
 #include "runner/model/trace.h"
 
@@ -15,6 +14,13 @@ namespace miscue {
 struct Span {
   int64_t from_us = 0;
   int64_t to_us = 0;
+};
+
+/// What one thread that is not held is doing.
+struct Waiter {
+  std::string process;
+  std::string thread;
+  std::string waits_in;
 };
 
 /// The injected delays of one point.
@@ -31,8 +37,6 @@ struct PointRecord {
   /// How many operations fitted its filters. With `nth` or `result`, that may be some though it never matched.
   int64_t fitting = 0;
   OperationRecord operation;
-  /// The id of the thread that took it, where that is known.
-  int thread = 0;
   /// Whether its `inject` changed anything.
   bool injected = false;
   /// When its thread arrived, and when it was kept waiting.

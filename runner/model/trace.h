@@ -1,21 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "runner/model/operation_record.h"
 
 namespace miscue {
 
-/// Every operation of a run, in the order of their arrival, in a form in which a million take 60 MB.
+/// Every operation of a run, in the order of their arrival, in a form in which a million take 64 MB.
 struct Trace {
   /// An index into `words`. 0 is the empty text.
   using Word = uint32_t;
 
   struct Op {
-    int32_t pid = 0;
-    int32_t thread = 0;
+    Actor actor;
     Word process = 0;
     Word thread_name = 0;
     /// Only a rename and a link have a second.
@@ -49,6 +50,26 @@ struct Trace {
   uint64_t dropped = 0;
 
   [[nodiscard]] OperationRecord to_record(const Op& op) const;
+};
+
+/// Adds operations to a trace as the sources of points see them.
+class TraceWriter {
+ public:
+  /// `start` is when the run began.
+  TraceWriter(Trace& trace, Clock::time_point start) : trace_(trace), start_(start) {}
+
+  /// The operation begins now. Returns its index, or nothing if there is no more room.
+  std::optional<size_t> add(const OperationRecord& seen);
+  Trace::Op& at(size_t index) { return trace_.ops[index]; }
+  /// In microseconds, as the trace counts them.
+  [[nodiscard]] int64_t now() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }
+
+ private:
+  Trace::Word word(const std::string& text);
+
+  Trace& trace_;
+  Clock::time_point start_;
+  std::unordered_map<std::string, Trace::Word> words_ = {{"", 0}};
 };
 
 /// `ok`, a count of bytes, or an errno's name.

@@ -12,9 +12,9 @@ namespace miscue {
 
 /// Decides which of the operations that fit a point's selector becomes that point. Pure.
 ///
-/// An operation is counted by every point that it fits, and becomes the first in the file that is due. A point with
-/// `result` counts an operation only once it has ended so; it takes the one that would be its nth on trust, and is
-/// armed again if that ends otherwise.
+/// One operation can fit several points. It advances the `nth` count of each, and is assigned to the first point in the
+/// file whose count it completes. A point with `result` counts an operation only once it has ended that way. Until then
+/// it takes the operation that would be its nth on trust, and it is armed again if that one ends otherwise.
 class MatchCounter {
  public:
   explicit MatchCounter(std::span<const Point> points) : points_(points), counts_(points.size()) {}
@@ -22,11 +22,12 @@ class MatchCounter {
   /// Whether the point still looks for an operation.
   [[nodiscard]] bool is_armed(PointId point) const { return points_[point].every || !counts_[point].taken; }
 
-  /// Whether `same_as` and `other_than` let this process match. Neither does until their point has matched.
-  [[nodiscard]] bool admits(PointId point, pid_t process) const;
+  /// Which of `same_as` and `other_than` keeps this actor from matching, or null. Both do until their point has
+  /// matched.
+  [[nodiscard]] const char* refusal(PointId point, const Actor& actor) const;
 
   /// An operation arrives that fits these armed points, which are in the order of the file.
-  std::optional<PointId> arrive(std::span<const PointId> fitting, pid_t process);
+  std::optional<PointId> arrive(std::span<const PointId> fitting, const Actor& actor);
 
   /// That operation has ended with this errno, or 0. Returns whether it stays the point that it became.
   bool settle(std::span<const PointId> fitting, std::optional<PointId> became, int error);
@@ -37,8 +38,8 @@ class MatchCounter {
  private:
   struct Count {
     int64_t seen = 0;
-    /// The process that matched.
-    std::optional<pid_t> taken;
+    /// Who matched.
+    std::optional<Actor> taken;
   };
 
   std::span<const Point> points_;

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "fixture/base/units.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 #include "runner/report/html_style.h"
 #include "runner/report/wording.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 #include "runner/report/wording.h"
 
 namespace miscue {

@@ -6,8 +6,8 @@
 
 #include "fixture/base/json.h"
 #include "fixture/base/units.h"
-#include "runner/evidence/phrases.h"
 #include "runner/evidence/rate.h"
+#include "runner/model/phrases.h"
 
 namespace miscue {
 namespace {

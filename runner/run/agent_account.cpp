@@ -21,14 +21,11 @@ bool was_called(const Agent& agent, const History& history) {
 }
 
 bool may_stay_idle(const Agent& agent, const Checks& expect) {
-  const auto wants_no_call = [&agent](const CallsCheck& check) {
-    return check.agent == agent.name && check.count == 0 && check.source.empty();
+  const auto wants_none = [&agent](const auto& check) {
+    return check.agent == agent.name && check.count == 0 && !check.when;
   };
-  const auto wants_no_message = [&agent](const ReceivedCheck& check) {
-    return check.agent == agent.name && check.count == 0 && check.when.source.empty();
-  };
-  return agent.optional || std::ranges::any_of(expect.calls, wants_no_call) ||
-         (agent.is_server && std::ranges::any_of(expect.received, wants_no_message));
+  return agent.optional || std::ranges::any_of(expect.calls, wants_none) ||
+         (agent.is_server && std::ranges::any_of(expect.received, wants_none));
 }
 
 std::string why_not_fired(const Agent& agent, size_t fault, const History& history) {

@@ -21,7 +21,7 @@ constexpr Duration kLeastTimeForChecks = 2s;
 bool asks_about_input(const Scenario& scenario) {
   return std::ranges::any_of(scenario.all_checks(), [](const Checks* checks) {
     return !checks->received.empty() ||
-           std::ranges::any_of(checks->calls, [](const CallsCheck& c) { return c.when.input.has_value(); });
+           std::ranges::any_of(checks->calls, [](const CallsCheck& c) { return c.when && c.when->input; });
   });
 }
 
@@ -137,16 +137,17 @@ Grade Checker::grade_calls(const CallsCheck& check) {
             },
         .input = [&call] { return call.prompt.value_or(call.input + call.unread); },
     };
-    return !check.when.mismatch(facts, workspace_.lookup());
+    return !check.when || !check.when->mismatch(facts, workspace_.lookup());
   });
-  return {cat(counted(check.count, "call"), " of ", check.agent, check.source.empty() ? "" : " with ", check.source),
+  return {cat(counted(check.count, "call"), " of ", check.agent, check.when ? " with " : "", check.source.value),
           count == check.count, cat("there ", count == 1 ? "was " : "were ", count)};
 }
 
 Grade Checker::grade_received(const ReceivedCheck& check) {
   const auto fits = [&](const Envelope& message) {
     keep_time(check.agent);
-    return check.when.fits(message, check.when.methods.empty() ? "" : message.rpc_method(), workspace_.lookup());
+    return !check.when ||
+           check.when->fits(message, check.when->methods.empty() ? "" : message.rpc_method(), workspace_.lookup());
   };
   int64_t count = 0;
   for (const CallRecord& call : history().calls()) {
@@ -157,8 +158,7 @@ Grade Checker::grade_received(const ReceivedCheck& check) {
         std::ranges::count_if(split(input, '\n'), [&](std::string_view line) { return fits({std::string(line)}); });
     count += std::ranges::count_if(call.messages, fits);
   }
-  return {cat(counted(check.count, "message"), " to ", check.agent, check.when.source.empty() ? "" : " with ",
-              check.when.source),
+  return {cat(counted(check.count, "message"), " to ", check.agent, check.when ? " with " : "", check.source.value),
           count == check.count, cat("there ", count == 1 ? "was " : "were ", count)};
 }
 

@@ -9,6 +9,8 @@
 #include "fixture/base/scope_exit.h"
 #include "fixture/base/shell.h"
 #include "runner/linux/proc.h"
+#include "runner/log/log.h"
+#include "runner/model/phrases.h"
 
 namespace miscue {
 namespace {
@@ -40,7 +42,7 @@ std::string Child::last_words() const {
   return words.empty() ? "" : ":\n" + words;
 }
 
-Children::Children(const Workspace& workspace, Tracer* tracer, bool attached)
+Children::Children(const Workspace& workspace, Tracer& tracer, bool attached)
     : workspace_(workspace), tracer_(tracer), attached_(attached), no_input_(open_file("/dev/null", O_RDONLY)) {}
 
 std::shared_ptr<const Child> Children::start(const Command& command, const Owner& owner,
@@ -58,17 +60,17 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
       .environment = is_own ? workspace_.own_environment() : workspace_.program_environment(),
       .cwd = workspace_.cwd(),
       .streams = {(input != nullptr ? *input : no_input_).get(), out.write.get(), err.write.get()},
-      .tracer = is_own ? nullptr : tracer_,
   };
   if (attached_ && owner == Owner::program()) how.streams = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};
   how.environment[std::string(kOwnerVariable)] = owner.tag;
   for (const Text& arg : command.args) how.args.push_back(arg.expand(workspace_.lookup()));
-  if (how.args == Strings{kOwnProgram, kStandInCommand}) how.tracer = nullptr;
+  const bool is_traced = tracer_.is_needed() && !is_own && how.args != Strings{proc::kOwnProgram, kStandInCommand};
   if (how.is_shell) {
     how.args = {"/bin/sh", "-c", is_own ? stop_at_failure(command.line) : command.line};
     shell_lines_.insert(proc::one_line(join(how.args, " ")));
   }
-  Launched launched = launch(std::move(how));
+  if (log::is_debugging()) log::debug(cat("starting ", shell_words(how.args), is_traced ? ", traced" : ""));
+  Tracee launched = is_traced ? launch_traced(std::move(how), tracer_) : Tracee{launch(std::move(how))};
   child->pid = launched.pid;
   entries_.push_back({child, std::move(launched.excuse), std::move(out.read), std::move(err.read)});
   return child;
@@ -107,7 +109,7 @@ void Children::reap(Poller& poller) {
   for (int taken = 0; taken < kMostAtOnce || !statuses_.is_between_rounds(); ++taken) {
     const auto [id, status] = statuses_.next();
     if (id == 0) return;
-    if (tracer_ != nullptr) tracer_->handle(id, status);
+    if (tracer_.is_needed()) tracer_.handle(id, status);
     if (WIFSTOPPED(status)) continue;
     const auto entry =
         std::ranges::find_if(entries_, [id = id](const Entry& e) { return e.child->pid == id && !e.child->exit; });
@@ -126,7 +128,7 @@ Owner Children::owner_of(pid_t pid) const {
     for (const Entry& entry : entries_) {
       if (entry.child->pid == group || (entry.child->pid == pid && !entry.child->exit)) return entry.child->owner;
     }
-    const std::string environment = proc::read(pid, "environ");
+    const std::string environment = proc::environment(pid);
     for (const std::string_view variable : split(environment, '\0')) {
       if (variable.starts_with(cat(kOwnerVariable, "=")))
         return {std::string(variable.substr(kOwnerVariable.size() + 1))};

@@ -7,13 +7,14 @@
 
 #include "runner/linux/launch.h"
 #include "runner/linux/poller.h"
+#include "runner/linux/tracer/tracer.h"
 #include "runner/linux/tracer/wait_queue.h"
 #include "runner/run/transcript.h"
+#include "runner/run/workspace.h"
 
 namespace miscue {
 
-/// The command that stands in for a test which is already running. Its calls are nobody's, so it is not traced.
-constexpr const char* kOwnProgram = "/proc/self/exe";
+/// The argument that makes `miscue` stand in for a test which is already running. That process is not traced.
 constexpr const char* kStandInCommand = "stand-in";
 
 /// Whom a process belongs to: the program, the runner itself, or a service.
@@ -43,8 +44,7 @@ struct Child {
 /// Starts processes, takes their output, and reaps them and every orphan.
 class Children {
  public:
-  /// `tracer` is null if nothing is to be traced.
-  Children(const Workspace& workspace, Tracer* tracer, bool attached);
+  Children(const Workspace& workspace, Tracer& tracer, bool attached);
 
   /// The runner's own commands are not traced, do not find the fakes, and stop at the first line that fails. `checks`
   /// are those that will ask about the command's output. Without `input`, its stdin is empty.
@@ -77,7 +77,7 @@ class Children {
   };
 
   const Workspace& workspace_;
-  Tracer* tracer_;
+  Tracer& tracer_;
   WaitQueue statuses_;
   bool attached_;
   Fd no_input_;

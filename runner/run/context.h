@@ -13,8 +13,7 @@ struct RunContext {
   const Workspace& workspace;
   Children& children;
   Checker& checker;
-  /// Null if nothing is traced.
-  const Tracer* tracer = nullptr;
+  const Tracer& tracer;
 
   /// Null until it has started.
   std::shared_ptr<const Child> program;

@@ -1,14 +1,15 @@
 #include "runner/run/keeper.h"
 
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "runner/linux/isolation.h"
 #include "runner/linux/process_tree.h"
 #include "runner/run/protocol.h"
 #include "runner/run/run.h"
+#include "runner/scenario/variables.h"
 
 namespace miscue {
 namespace {
@@ -23,20 +24,20 @@ struct CalledOff {
 Fd take_over_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
-  sigset_t signals{};
-  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&signals, signal);
-  sigprocmask(SIG_SETMASK, &signals, nullptr);
-  return adopt(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "cannot take signals");
+  return catch_signals(std::array{SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT});
 }
 
 void play(const Request& request, const Fd& signals, RunRecord& record) {
+  if (!request.file.errors.empty()) throw std::runtime_error(request.file.errors);
+  if (request.debug) start_debugging(secrets_of(request.file.scenario));
+  // Before anything binds a port.
+  if (request.file.scenario.isolates_network) isolate_network();
   adopt_orphans();
   const auto alarms = [&signals](Poller& poller) {
     poller.on_readable(kRunner, [] { throw CalledOff(); });
     poller.on_readable(signals.get(), [&signals] {
-      signalfd_siginfo info{};
-      if (read(signals.get(), &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD)
-        throw CalledOff{static_cast<int>(info.ssi_signo)};
+      const auto signal = take_signal(signals);
+      if (signal && signal->ssi_signo != SIGCHLD) throw CalledOff{static_cast<int>(signal->ssi_signo)};
     });
   };
   Run(request, alarms, record).play();

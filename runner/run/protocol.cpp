@@ -4,6 +4,8 @@
 
 #include "fixture/base/posix.h"
 #include "runner/model/record_json.h"
+#include "runner/scenario/read.h"
+#include "runner/scenario/write.h"
 
 template <>
 struct nlohmann::adl_serializer<miscue::Duration> {
@@ -15,15 +17,23 @@ struct nlohmann::adl_serializer<miscue::Duration> {
 
 namespace miscue {
 
-void to_json(nlohmann::json& json, const Node& node) { json = pack(node); }
-void from_json(const nlohmann::json& json, Node& node) { node = unpack(json.get<std::string>()); }
+// A scenario travels as the writer's tree, so it needs no wire format of its own.
+void to_json(nlohmann::json& json, const ScenarioFile& file) { json = {file.path, pack(write_tree(file.scenario))}; }
+
+void from_json(const nlohmann::json& json, ScenarioFile& file) {
+  Problems problems;
+  file.path = json.at(0);
+  file.scenario = read_scenario(unpack(json.at(1).get<std::string>()), problems);
+  file.errors = problems.render(file.path, "");
+}
 
 // NOLINTBEGIN: the library's macros.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperationRecord, pid, process, thread, call, paths, fd, port, mode, data, result)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Actor, pid, thread, task)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperationRecord, actor, process, thread, call, paths, fd, port, mode, data, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waiter, process, thread, waits_in)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Delays, count, first_end_us, last_end_us, longest_gap_us)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, thread, injected, at_us, holds, delays,
-                                   closest, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, at_us, holds, delays, closest,
+                                   detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, from_us, hold_us, starved_us, came_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryRecord, fate, at_us, detail, wait)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stall, chain, index, ground, at_us, waiters)
@@ -32,12 +42,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, error, interrupted, unforced, exit
                                    points, entries, stalls, faults, agent_errors, expect, shows, leaks, warnings,
                                    outputs, folders, ended_early, calls, is_fixture, exit_us, uncalled, deaths)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryId, chain, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, scenario, file, base, folder, unforced, observe, attached, runs_to_end,
-                                   holds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, file, base, folder, unforced, observe, attached, runs_to_end, holds, debug)
 // NOLINTEND
 
 namespace {
 
+/// More than any length has.
 constexpr size_t kLengthDigits = 16;
 
 /// CBOR, because paths and output may have any bytes in them.

@@ -2,16 +2,15 @@
 
 #include <string>
 
-#include "fixture/script/node.h"
+#include "runner/scenario/load.h"
 #include "runner/verdict/patience.h"
 
 namespace miscue {
 
 /// All that is asked of one run.
 struct Request {
-  Node scenario;
-  /// The scenario's file as the user named it, and the absolute path of its folder.
-  std::string file;
+  ScenarioFile file;
+  /// The absolute path of the folder that its paths start from.
   std::string base;
   /// A path that is not there yet, for all of the run's files.
   std::string folder;
@@ -23,6 +22,8 @@ struct Request {
   /// Let the program end by itself, even once its bug is certain.
   bool runs_to_end = false;
   Holds holds;
+  /// Say on stderr what the run does.
+  bool debug = false;
 };
 
 }  // namespace miscue

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runner/linux/isolation.h"
 #include "runner/linux/proc.h"
 #include "runner/linux/process_tree.h"
+#include "runner/log/log.h"
 #include "runner/run/agent_account.h"
 #include "runner/run/scheduler/early_end.h"
 #include "runner/run/service_start.h"
@@ -14,36 +14,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Scenario scenario_of(const Request& request) {
-  Problems problems;
-  Scenario scenario = parse_scenario(request.scenario, problems);
-  if (!problems.empty()) throw std::runtime_error(problems.render(request.file, ""));
-  // Before anything binds a port.
-  if (scenario.isolates_network) isolate_network();
-  return scenario;
-}
-
-/// The names in the order. For an unforced run, also takes the order and the points out of the scenario.
-std::set<std::string> take_ordered_names(Scenario& scenario, bool unforced) {
-  std::set<std::string> names;
-  for (const Chain& chain : chains_of(scenario.order)) {
-    for (const std::optional<Moment>& entry : chain) {
-      if (entry && scenario.points[entry->point].is_named()) names.insert(scenario.points[entry->point].name);
-    }
-  }
-  if (unforced) {
+/// An unforced run has neither the order nor the points.
+Scenario scenario_to_play(const Request& request) {
+  Scenario scenario = request.file.scenario;
+  if (request.unforced) {
     scenario.order.clear();
     scenario.points.clear();
   }
-  return names;
+  return scenario;
 }
 
-/// Debuggers, LeakSanitizer and setuid programs do not work under ptrace, so nothing is traced without need.
-std::unique_ptr<Tracer> make_tracer(const Request& request, const Scenario& scenario, Observer& observer,
-                                    SystemPoints& points, Breakpoints* breakpoints) {
-  if (request.observe) return std::make_unique<Tracer>(observer, breakpoints);
-  return std::ranges::any_of(scenario.points, &Point::is_traced) ? std::make_unique<Tracer>(points, breakpoints)
-                                                                 : nullptr;
+std::set<std::string> ordered_names(const Scenario& scenario) {
+  std::set<std::string> names;
+  for (PointId id = 0; id < scenario.points.size(); ++id) {
+    if (scenario.points[id].is_named() && scenario.orders(id)) names.insert(scenario.points[id].name);
+  }
+  return names;
 }
 
 /// What an experiment holds for longer than the scenario would is not taken from the program's time.
@@ -54,7 +40,7 @@ Duration time_added(const Holds& holds, const Scenario& scenario) {
 }
 
 bool is_busy(const Descendant& process) {
-  return std::ranges::any_of(proc::numbers_in(process.pid(), "task"), [](pid_t thread) {
+  return std::ranges::any_of(proc::threads(process.pid()), [](pid_t thread) {
     const char state = proc::state(thread);
     return state == 'R' || state == 'D' || state == 't';
   });
@@ -71,24 +57,35 @@ Run::Run(const Request& request, Alarms alarms, RunRecord& record)
     : request_(request),
       alarms_(std::move(alarms)),
       record_(record),
-      scenario_(scenario_of(request)),
-      ordered_names_(take_ordered_names(scenario_, request.unforced)),
+      scenario_(scenario_to_play(request)),
       workspace_(scenario_, request),
       counter_(scenario_.points),
-      system_points_(scenario_, workspace_, counter_),
-      code_points_(scenario_, workspace_, counter_),
-      observer_(workspace_, system_points_, start_, record.trace),
-      tracer_(make_tracer(request, scenario_, observer_, system_points_, code_points_.breakpoints())),
-      children_(workspace_, tracer_.get(), request.attached),
+      children_(workspace_, tracer_, request.attached),
       checker_(scenario_, workspace_, children_),
-      run_{scenario_, workspace_, children_, checker_, tracer_.get()},
-      scheduler_(run_, request, start_),
-      named_points_(run_, ordered_names_, counter_, scheduler_) {
+      run_{scenario_, workspace_, children_, checker_, tracer_},
+      scheduler_(run_, request, Phrases(record), start_),
+      for_sources_{.points = scenario_.points,
+                   .links = scenario_.links,
+                   .browser = scenario_.browser,
+                   .ordered_names = ordered_names(request.file.scenario),
+                   .folder = workspace_.root(),
+                   .state = workspace_.state(),
+                   .lookup = workspace_.lookup(),
+                   .cwd = workspace_.cwd(),
+                   .command_of = [this](pid_t pid) { return children_.command_of(pid); },
+                   .tracer = tracer_,
+                   .counter = counter_,
+                   .scheduler = scheduler_,
+                   .trace = request.observe ? &trace_ : nullptr,
+                   .phrases = Phrases(record)},
+      sources_(make_sources(for_sources_)) {
   checker_.heed(alarms_);
-  system_points_.report_to(scheduler_);
-  code_points_.report_to(scheduler_);
-  for (size_t link = 0; link < scenario_.links.size(); ++link) links_.emplace_back(link, run_, counter_, scheduler_);
-  if (request.observe) named_points_.report_to(observer_);
+  workspace_.furnish(scenario_, request, [this](Environment& environment) {
+    for (const auto& source : sources_) source->extend(environment);
+  });
+  for (const auto& source : sources_) source->arm();
+  for (const Point& point : log::is_debugging() ? scenario_.points : std::vector<Point>())
+    log::debug(cat("point ", quote(point.name), ": looking for ", flow(write_point(point, scenario_.points))));
   record_.unforced = request.unforced;
   record_.is_fixture = request.attached;
   record_.folders = workspace_.named_folders();
@@ -117,8 +114,7 @@ bool Run::keep_until(const std::function<bool(Poller&)>& is_over, Clock::time_po
     if (poller.is_due(deadline)) return false;
     alarms_(poller);
     children_.watch(poller);
-    named_points_.watch(poller);
-    for (LinkPoints& link : links_) link.watch(poller);
+    for (const auto& source : sources_) source->watch(poller);
     poller.wait();
   }
 }
@@ -168,10 +164,7 @@ void Run::run_program() {
   if (!scenario_.services.empty()) record_.deaths = run_.services.deaths(checker_.history());
   scheduler_.conclude(record_);
   for (PointId id = 0; id < record_.points.size(); ++id) record_.points[id].fitting = counter_.count(id);
-  system_points_.conclude(record_);
-  code_points_.conclude(record_);
-  named_points_.conclude(record_);
-  for (const LinkPoints& link : links_) link.conclude(record_);
+  for (const auto& source : sources_) source->conclude(record_);
   if (ended) find_leaks();
 }
 

@@ -2,11 +2,7 @@
 
 #include <functional>
 
-#include "runner/points/link/source.h"
-#include "runner/points/named/source.h"
-#include "runner/points/native/source.h"
-#include "runner/points/syscall/observer.h"
-#include "runner/points/syscall/source.h"
+#include "runner/run/scheduler/scheduler.h"
 
 namespace miscue {
 
@@ -40,19 +36,16 @@ class Run {
   RunRecord& record_;
   Clock::time_point start_ = Clock::now();
   Scenario scenario_;
-  std::set<std::string> ordered_names_;
   Workspace workspace_;
+  Tracer tracer_;
   MatchCounter counter_;
-  SystemPoints system_points_;
-  CodePoints code_points_;
-  Observer observer_;
-  std::unique_ptr<Tracer> tracer_;
+  TraceWriter trace_{record_.trace, start_};
   Children children_;
   Checker checker_;
   RunContext run_;
   Scheduler scheduler_;
-  NamedPoints named_points_;
-  std::list<LinkPoints> links_;
+  SourceContext for_sources_;
+  std::vector<std::unique_ptr<PointSource>> sources_;
 };
 
 }  // namespace miscue

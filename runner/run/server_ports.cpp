@@ -4,7 +4,6 @@
 
 #include "fixture/base/sockets.h"
 #include "runner/run/children.h"
-#include "runner/scenario/servers.h"
 
 namespace miscue {
 

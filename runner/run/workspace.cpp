@@ -11,7 +11,9 @@
 
 #include "fixture/base/folders.h"
 #include "fixture/base/surroundings.h"
+#include "runner/linux/proc.h"
 #include "runner/run/interpreter.h"
+#include "runner/scenario/write.h"
 
 namespace miscue {
 namespace {
@@ -37,7 +39,8 @@ std::string make_own_folder(const std::string& path) {
 }
 
 bool could_match_a_peek(const Point& point) {
-  return point.family == Family::kRead || point.family == Family::kClose || !point.syscall.empty();
+  const auto* call = point.as<SyscallSelector>();
+  return call != nullptr && (call->family == Family::kRead || call->family == Family::kClose || !call->syscall.empty());
 }
 
 // The path of a Unix socket has at most 107 bytes, and programs put theirs in TMPDIR. So a run's TMPDIR must not be
@@ -81,28 +84,17 @@ std::string make_temporary_folder(const std::string& root) {
 /// An agent journals only what some check asks about, since the rest may be secret.
 void journal_for(const Checks& checks, Cargo& cargo) {
   for (const CallsCheck& check : checks.calls) {
-    if (check.agent != cargo.name) continue;
-    cargo.reads_all_input = cargo.reads_all_input || check.when.input;
-    for (const VariableCheck& variable : check.when.env) cargo.journalled_variables.push_back(variable.name);
+    if (check.agent != cargo.name || !check.when) continue;
+    cargo.reads_all_input = cargo.reads_all_input || check.when->input;
+    for (const VariableCheck& variable : check.when->env) cargo.journalled_variables.push_back(variable.name);
   }
   for (const ReceivedCheck& check : checks.received) {
-    if (check.agent != cargo.name) continue;
-    for (const VariableCheck& header : check.when.headers) cargo.journalled_headers.push_back(header.name);
+    if (check.agent != cargo.name || !check.when) continue;
+    for (const VariableCheck& header : check.when->headers) cargo.journalled_headers.push_back(header.name);
   }
 }
 
 }  // namespace
-
-Environment inherited_environment() {
-  Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string variable = *entry;
-    const size_t equals = variable.find('=');
-    if (equals != std::string::npos) environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
-  }
-  environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
-  return environment;
-}
 
 bool is_meant_for_miscue(std::string_view variable) {
   return is_among({"TEST_TOTAL_SHARDS", "TEST_SHARD_INDEX", "TEST_SHARD_STATUS_FILE", "GTEST_TOTAL_SHARDS",
@@ -130,10 +122,11 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
     for (const char* name : kWaysHome) program_.erase(name);
   }
   for (const auto& [name, value] : server_ports_.variables()) program_[name] = value;
-  for (const Link& link : scenario.links) {
-    for (const auto& [name, value] : link_doors_.emplace_back(link, root_).variables(lookup_)) program_[name] = value;
-  }
-  if (scenario.browser) program_["MISCUE_URL"] = page_door_.emplace().url();
+}
+
+void Workspace::furnish(const Scenario& scenario, const Request& request,
+                        const std::function<void(Environment&)>& extend) {
+  extend(program_);
   for (const auto& [name, value] : scenario.env) {
     std::string text = value.expand(lookup_);
     program_[name] = std::move(text);
@@ -148,7 +141,7 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
   program_["PWD"] = cwd_;
 
   // So that "miscue release" works in any command, also when miscue is not installed.
-  fs::create_symlink(read_link("/proc/self/exe"), state_.path() + "/miscue");
+  fs::create_symlink(read_link(proc::kOwnProgram), state_.path() + "/miscue");
   program_["PATH"] = cat(state_.path(), ":", program_["PATH"]);
   own_ = program_;
   program_["PATH"] = cat(program_["MISCUE_BIN"], ":", program_["PATH"]);
@@ -158,12 +151,11 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
 }
 
 void Workspace::write_files(const Scenario& scenario, const Request& request) const {
-  for (size_t i = 0; i < scenario.files.size(); ++i) {
-    const SeedFile& file = scenario.files[i];
+  for (const SeedFile& file : scenario.files) {
     const std::string path = fs::weakly_canonical(in_scratch(file.path.expand(lookup_)));
     if (!path.starts_with(fs::canonical(program_.at("MISCUE_TMP")).string() + "/") || path.ends_with('/')) {
-      const Place place = request.scenario.find("files")->keys.at(i).place;
-      throw std::runtime_error(cat(request.file, ":", place.line, ":", place.column,
+      const Place place = Spelling(request.file.scenario).place_of({"files", file.path.source});
+      throw std::runtime_error(cat(request.file.path, ":", place.line, ":", place.column,
                                    R"(: "files" are written inside $MISCUE_TMP, but )", quote(file.path.source), " is ",
                                    quote(path)));
     }
@@ -179,7 +171,7 @@ void Workspace::build_agents(const Scenario& scenario, const Request& request) c
         cat("agents cannot run from ", root_, ", which is mounted noexec; set TMPDIR to another folder"));
   }
   for (const Agent& agent : scenario.agents) {
-    Cargo cargo{agent.name, request.file, agent.source};
+    Cargo cargo{agent.name, request.file.path, agent.source};
     for (const char* name : {"MISCUE_DIR", "MISCUE_TMP", "MISCUE_BIN"}) cargo.run_variables[name] = program_.at(name);
     // An agent removes none of these, wherever it is started.
     cargo.run_variables["MISCUE_RUN_FOLDER"] = cwd_;

@@ -3,19 +3,13 @@
 #include <map>
 #include <string>
 
+#include "fixture/base/surroundings.h"
 #include "fixture/journal/state_folder.h"
-#include "runner/points/link/listeners.h"
-#include "runner/points/named/browser.h"
 #include "runner/run/request.h"
 #include "runner/run/server_ports.h"
 #include "runner/scenario/scenario.h"
 
 namespace miscue {
-
-using Environment = std::map<std::string, std::string>;
-
-/// That of this process, with a PATH if it has none.
-Environment inherited_environment();
 
 /// Whether a test runner sets this variable to shard or filter a test, or to get its report. miscue is that test, so
 /// the programs that it runs do not get it.
@@ -24,11 +18,15 @@ bool is_meant_for_miscue(std::string_view variable);
 /// The folders and the environment of one run.
 class Workspace {
  public:
-  /// Makes the folders, and writes the scenario's files and agents into them.
+  /// Makes the folders.
   Workspace(const Scenario& scenario, const Request& request);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() = default;
+
+  /// Makes the environment, with what `extend` adds before the scenario's own `env`. Then it writes the scenario's
+  /// files and agents into the folders.
+  void furnish(const Scenario& scenario, const Request& request, const std::function<void(Environment&)>& extend);
 
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] const std::string& cwd() const { return cwd_; }
@@ -44,10 +42,6 @@ class Workspace {
   [[nodiscard]] const Lookup& lookup() const { return lookup_; }
 
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_folders() const;
-
-  /// One for each of the scenario's links.
-  [[nodiscard]] const std::vector<LinkListeners>& link_doors() const { return link_doors_; }
-  [[nodiscard]] const std::optional<BrowserListener>& page_door() const { return page_door_; }
 
   /// Whether the disk of the run's folder has no room left.
   [[nodiscard]] bool is_full() const;
@@ -67,8 +61,6 @@ class Workspace {
   Environment own_;
   Lookup lookup_;
   ServerPorts server_ports_;
-  std::vector<LinkListeners> link_doors_;
-  std::optional<BrowserListener> page_door_;
 };
 
 /// A path for a new run's folder, which nobody can guess.

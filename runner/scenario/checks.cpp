@@ -5,48 +5,73 @@
 namespace miscue {
 namespace {
 
-/// Calls `add` for each count in a map of agents, where an agent has a number or a list of `{when, count}`.
-template <typename Add>
-void parse_counts(const Field& field, const Strings& agents, Add add) {
+When parse_call_filter(const Field& field) {
+  if (field.node().find("state") != nullptr) field.fail("the state at the time of a call is not kept for checks");
+  Fields fields(field);
+  When when = parse_when(fields);
+  when.use_as_check(field.problems());
+  return when;
+}
+
+MessageFilter parse_received_filter(const Field& field) {
+  MessageFilter filter = parse_message_filter(field, false);
+  for (std::optional<Matcher>* matcher : {&filter.text, &filter.path, &filter.query}) {
+    if (*matcher) (*matcher)->use_as_check(field.problems());
+  }
+  for (VariableCheck& header : filter.headers) {
+    if (header.value) header.value->use_as_check(field.problems());
+  }
+  return filter;
+}
+
+/// Reads a map of agents, in which each has a number or a list of `{when, count}`.
+template <typename Filter>
+std::vector<CountCheck<Filter>> parse_counts(const Field& field, const std::vector<Agent>& agents,
+                                             Filter (*parse_filter)(const Field&)) {
   require_some_check(field);
+  std::vector<CountCheck<Filter>> checks;
   for (const auto& [key, value] : field.entries()) {
-    const std::string agent = key.string();
-    if (std::ranges::find(agents, agent) == agents.end()) {
-      field.problems().add_unknown(key.node(), "the scenario has no agent or server " + quote(agent), agents);
+    const std::string name = key.string();
+    const auto agent = std::ranges::find(agents, name, &Agent::name);
+    if (agent == agents.end()) {
+      field.problems().add_unknown(key.node(), "the scenario has no agent or server " + quote(name), names_of(agents));
+    } else if (agent->is_server && std::is_same_v<Filter, When>) {
+      // It has one process, however many requests it gets.
+      field.fail(quote(name) + " is a server, which is not called", R"(count its requests with "received")");
     }
     if (value.is_scalar() || value.is_null()) {
-      add(agent, std::nullopt, value.integer(0));
+      checks.push_back({.agent = name, .count = value.integer(0)});
       continue;
     }
     require_some_check(value);
     for (const Field& item : value.items()) {
       Fields fields(item);
-      const auto count = fields.require("count");
-      add(agent, fields.find("when"), count ? count->integer(0) : 0);
+      CountCheck<Filter>& check = checks.emplace_back(CountCheck<Filter>{name});
+      if (const auto count = fields.require("count")) check.count = count->integer(0);
+      if (const auto when = fields.find("when")) {
+        check.when = parse_filter(*when);
+        check.source.value = when->is_scalar() ? quote(when->node().text) : flow(when->node());
+      }
     }
   }
+  return checks;
 }
 
-CallsCheck parse_calls(const std::string& agent, const std::optional<Field>& when, int64_t count) {
-  if (!when) return {.agent = agent, .count = count};
-  if (when->node().find("state") != nullptr) when->fail("the state at the time of a call is not kept for checks");
-  Fields fields(*when);
-  CallsCheck check{agent, parse_when(fields), count, flow(when->node())};
-  check.when.use_as_check(when->problems());
-  return check;
-}
-
-ReceivedCheck parse_received(const std::string& agent, const std::optional<Field>& when, int64_t count) {
-  if (!when) return {.agent = agent, .count = count};
-  ReceivedCheck check{agent, parse_message_filter(*when, false), count};
-  for (Matcher& matcher : check.when.text) matcher.use_as_check(when->problems());
-  for (std::optional<Matcher>* matcher : {&check.when.path, &check.when.query}) {
-    if (*matcher) (*matcher)->use_as_check(when->problems());
+/// Adds the key unless there are no checks.
+template <typename Filter>
+void write_counts(const char* key, const std::vector<CountCheck<Filter>>& checks, Node& map) {
+  Node agents;
+  for (const CountCheck<Filter>& check : checks) {
+    Node item;
+    if (check.when) {
+      item.add("when", {.kind = Node::Kind::kMap});
+      check.when->write(item.items.back());
+    }
+    item.add("count", Node::scalar(cat(check.count)));
+    if (agents.find(check.agent) == nullptr) agents.add(check.agent, {.kind = Node::Kind::kList});
+    agents.find(check.agent)->items.push_back(std::move(item));
   }
-  for (VariableCheck& header : check.when.headers) {
-    if (header.value) header.value->use_as_check(when->problems());
-  }
-  return check;
+  if (!checks.empty()) map.add(key, std::move(agents));
 }
 
 void parse_outcome(Fields& fields, CheckTime time, Checks& checks) {
@@ -77,7 +102,7 @@ std::string parse_check_command(const Field& field) {
   return script;
 }
 
-Checks parse_checks(const Field& field, CheckTime time, const Strings& agents) {
+Checks parse_checks(const Field& field, CheckTime time, const std::vector<Agent>& agents) {
   // An empty "expect" still asks for status 0.
   if (time == CheckTime::kDuringRun) require_some_check(field);
   Fields fields(field);
@@ -88,17 +113,29 @@ Checks parse_checks(const Field& field, CheckTime time, const Strings& agents) {
   if (const auto files = fields.find("files")) checks.files = parse_file_checks(*files);
   if (const auto command = fields.find("command")) checks.command = parse_check_command(*command);
   if (const auto port = fields.find("port")) checks.port = port->port();
-  if (const auto calls = fields.find("calls")) {
-    parse_counts(*calls, agents, [&](const std::string& agent, const std::optional<Field>& when, int64_t count) {
-      checks.calls.emplace_back(parse_calls(agent, when, count)).place = calls->node().place;
-    });
-  }
-  if (const auto received = fields.find("received")) {
-    parse_counts(*received, agents, [&](const std::string& agent, const std::optional<Field>& when, int64_t count) {
-      checks.received.push_back(parse_received(agent, when, count));
-    });
-  }
+  if (const auto calls = fields.find("calls")) checks.calls = parse_counts(*calls, agents, parse_call_filter);
+  if (const auto got = fields.find("received")) checks.received = parse_counts(*got, agents, parse_received_filter);
   return checks;
+}
+
+Node write_checks(const Checks& checks) {
+  Node map{.kind = Node::Kind::kMap};
+  if (checks.exit) map.add("exit", Node::scalar(checks.exit->status ? cat(*checks.exit->status) : "nonzero"));
+  map.add_any("timed_out", checks.timed_out);
+  map.add_any("leaks", checks.leaks);
+  if (checks.forced) map.add("order", Node::scalar(*checks.forced ? "forced" : "prevented"));
+  map.add_any("stdout", checks.out);
+  map.add_any("stderr", checks.err);
+  // What a program prints reads better in quotes.
+  for (const char* stream : {"stdout", "stderr"}) {
+    if (Node* text = map.find(stream); text != nullptr && !do_quotes_matter(text->text)) text->quoted = true;
+  }
+  if (!checks.files.empty()) map.add("files", write_file_checks(checks.files));
+  if (checks.command) map.add("command", Node::word(*checks.command));
+  map.add_any("port", checks.port);
+  write_counts("calls", checks.calls, map);
+  write_counts("received", checks.received, map);
+  return map;
 }
 
 }  // namespace miscue

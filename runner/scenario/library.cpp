@@ -11,12 +11,6 @@ const std::vector<LibraryEntry>& library() {
   return entries;
 }
 
-Strings library_names() {
-  Strings names;
-  for (const LibraryEntry& entry : library()) names.emplace_back(entry.name);
-  return names;
-}
-
 const LibraryEntry* find_in_library(std::string_view name) {
   const auto found = std::ranges::find(library(), name, &LibraryEntry::name);
   return found != library().end() ? &*found : nullptr;

@@ -13,17 +13,19 @@ struct ScenarioFile {
   std::string path;
   /// All that is wrong with the file, ready to print. The rest means something only if this is empty.
   std::string errors;
-  /// Nothing if the file is not YAML.
-  std::optional<Node> tree;
+  /// False if it could not even be read as YAML, with all that it uses.
+  bool is_yaml = false;
   Scenario scenario;
   /// The files that it builds on with `use`.
   Strings used;
+
+  [[nodiscard]] const std::string& name() const { return scenario.name.empty() ? path : scenario.name; }
 };
 
 ScenarioFile load_scenario(const std::string& path);
 
 /// The same for text that is already in hand. `run` takes the place of the scenario's own, if it can have one.
-ScenarioFile load_scenario(const std::string& path, const std::string& source, const Node* run = nullptr);
+ScenarioFile load_scenario(const std::string& path, const std::string& source, const Command* run = nullptr);
 
 /// An entry of the library, as `use` names it, on its own. An empty `dialect` is the one in the name, or the default.
 ScenarioFile load_from_library(const std::string& name, const std::string& dialect = {});

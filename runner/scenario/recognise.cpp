@@ -6,7 +6,7 @@
 #include <array>
 #include <filesystem>
 
-#include "runner/scenario/scenario.h"
+#include "runner/scenario/read.h"
 #include "runner/scenario/yaml.h"
 
 namespace miscue {
@@ -86,7 +86,7 @@ bool map_looks_ours(const Node& map, FileFormat format) {
 
 bool list_looks_ours(const Node& list) {
   Problems ignored;
-  if (!parse_scenario(list, ignored).agents.front().rules.front().steps.empty()) return true;
+  if (!read_scenario(list, ignored).agents.front().rules.front().steps.empty()) return true;
   return std::ranges::any_of(list.items, [](const Node& item) {
     const KeyCounts counts = count_keys(item);
     return counts.telling > 1 && counts.foreign == 0;

@@ -16,7 +16,11 @@ struct Command {
   std::string line;
   std::vector<Text> args;
 
+  /// These very words, with nothing in them that would expand.
+  static Command literal(const Strings& words);
+
   [[nodiscard]] bool is_shell_line() const { return args.empty(); }
+  bool operator==(const Command&) const = default;
 };
 
 struct Service {
@@ -24,20 +28,37 @@ struct Service {
   Command run;
   /// `stdout` and `stderr` are the service's own.
   Checks ready;
+
+  bool operator==(const Service&) const = default;
 };
 
 struct SeedFile {
   Text path;
   std::string content;
+
+  bool operator==(const SeedFile&) const = default;
 };
 
 struct Bug {
   Checks shows;
   bool open = false;
+
+  bool operator==(const Bug&) const = default;
 };
 
-/// A whole scenario file.
+/// All that a scenario file says, as a value that code can build, change and compare. Only the reader and the writer
+/// know how a file spells it.
 struct Scenario {
+  static constexpr int kFormat = 1;
+  /// Longer than a test that anyone would run in a loop, and short enough for CI to report a hang by itself.
+  static constexpr Duration kUsualTimeout = std::chrono::seconds(60);
+
+  /// The tree that it was read from, and what the writer made of the scenario at that time.
+  struct Origin {
+    Node file;
+    Node as_read;
+  };
+
   std::string name;
   /// Nothing in a file that only describes agents.
   std::optional<Command> run;
@@ -48,27 +69,26 @@ struct Scenario {
   std::vector<SeedFile> files;
   std::vector<Command> setup;
   std::vector<Service> services;
-  /// The one agent of a file that is a bare list has no name.
+  /// Agents, and then servers. The one agent of a file that is a bare list has no name.
   std::vector<Agent> agents;
   std::vector<Link> links;
   /// Whether pages in a browser may bring points.
   bool browser = false;
   std::vector<Point> points;
   Entries order;
-  Checks expect;
+  Checks expect{.exit = ExitCheck{0}};
   std::optional<Bug> bug;
-  Duration timeout = std::chrono::seconds(60);
+  Duration timeout = kUsualTimeout;
   /// The longest hold that a correct program must put up with.
   std::optional<Duration> patience;
+  Provenance<std::shared_ptr<const Origin>> origin;
 
   /// Every set of checks, wherever it stands.
   [[nodiscard]] std::vector<const Checks*> all_checks() const;
+  /// Whether the order names the point.
+  [[nodiscard]] bool orders(PointId point) const;
+  [[nodiscard]] bool is_one_agent() const { return agents.size() == 1 && agents.front().name.empty(); }
+  bool operator==(const Scenario&) const = default;
 };
-
-/// Whether the file is only the script of one agent, which has no name.
-bool is_one_agent(const Node& root);
-
-/// The result means something only if no problem was added.
-Scenario parse_scenario(const Node& root, Problems& problems);
 
 }  // namespace miscue

@@ -17,8 +17,6 @@
 namespace miscue {
 namespace {
 
-constexpr size_t kDeepest = 64;
-
 class TreeBuilder : public YAML::EventHandler {
  public:
   TreeBuilder(Problems& problems, uint32_t file) : problems_(problems), file_(file) {}
@@ -79,7 +77,8 @@ class TreeBuilder : public YAML::EventHandler {
       throw YAML::ParserException(mark, cat("with its aliases expanded, the file is past the limit of ", kMostValues,
                                             " values and ", kMostText / kMiB, " MiB"));
     }
-    if (depth >= kDeepest) throw YAML::ParserException(mark, cat("nested past the limit of ", kDeepest, " levels"));
+    if (depth >= kDeepestNesting)
+      throw YAML::ParserException(mark, cat("nested past the limit of ", kDeepestNesting, " levels"));
     for (const Node& key : node.keys) charge(mark, key, depth + 1);
     for (const Node& item : node.items) charge(mark, item, depth + 1);
   }
@@ -184,7 +183,16 @@ std::string likely_cause(const std::string& source, const YAML::Exception& error
   return {};
 }
 
+/// Past the limit if it is nested too deeply.
+size_t count_values(const Node& node, size_t depth) {
+  size_t count = depth < kDeepestNesting ? 1 + node.keys.size() : kMostValues + 1;
+  for (const Node& item : node.items) count += count_values(item, depth + 1);
+  return count;
+}
+
 }  // namespace
+
+bool is_within_limits(const Node& root) { return count_values(root, 0) <= kMostValues; }
 
 std::string read_source(const std::string& path) { return read_all(open_file(path, O_RDONLY).get(), kLargestFile + 1); }
 
@@ -221,7 +229,8 @@ std::optional<Node> read_yaml(const std::string& source, Problems& problems, uin
     if (contains(error.msg, "limit")) {
       problems.add({place, 1, error.msg});
     } else if (text.was_cut()) {
-      problems.add({place, 1, cat("the file is past the limit of ", kMostValues, " values or ", kDeepest, " levels")});
+      problems.add(
+          {place, 1, cat("the file is past the limit of ", kMostValues, " values or ", kDeepestNesting, " levels")});
     } else {
       problems.add({place, 1, error.msg, likely_cause(source, error)});
     }

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "fixture/base/surroundings.h"
 #include "fixture/base/units.h"
+#include "runner/log/log.h"
 #include "runner/secrets/forms.h"
 #include "runner/secrets/guess.h"
 
@@ -46,10 +48,7 @@ bool looks_generated(std::string_view value) {
 
 Secrets Secrets::of_environment() {
   Secrets secrets;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string variable = *entry;
-    secrets.find_in_variable(variable.substr(0, variable.find('=')), variable.substr(variable.find('=') + 1));
-  }
+  for (const auto& [name, value] : inherited_environment()) secrets.find_in_variable(name, value);
   return secrets;
 }
 
@@ -201,6 +200,13 @@ bool Secrets::spans(std::string_view text, size_t offset) const {
   const size_t before = std::min(offset, kReach);
   return std::ranges::any_of(parts_of(text.substr(offset - before, before + kReach)),
                              [before](Part part) { return part.from < before && before < part.to; });
+}
+
+void start_debugging(Secrets secrets) {
+  log::start_debugging([secrets = std::move(secrets)](std::string_view message) mutable {
+    secrets.find_in(message);
+    return secrets.mask(message);
+  });
 }
 
 }  // namespace miscue

@@ -71,4 +71,7 @@ class Secrets {
   mutable std::unordered_set<size_t> pieces_;
 };
 
+/// Switches `log::debug` on, with these secrets and any that a message gives away masked in it.
+void start_debugging(Secrets secrets);
+
 }  // namespace miscue

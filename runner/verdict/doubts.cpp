@@ -11,7 +11,7 @@ namespace {
 bool was_prevented(const Scenario& scenario, const RunRecord& record, const std::string& point) {
   return std::ranges::any_of(record.stalls, [&](const Stall& stall) {
     return std::ranges::any_of(scenario.order[stall.chain], [&](const Entry& entry) {
-      const auto* moment = std::get_if<Moment>(&entry.what);
+      const auto* moment = std::get_if<Moment>(&entry);
       return moment != nullptr && scenario.points[moment->point].name == point;
     });
   });
@@ -37,7 +37,7 @@ void doubt_entries(const Scenario& scenario, const RunRecord& record, Doubts& do
       const Fate fate = record.entries[chain][index].fate;
       if (fate == Fate::kPending || fate == Fate::kLost) doubts.insert(Doubt::kUnfinished);
       if (fate != Fate::kSkipped) continue;
-      const PointId point = std::get<Moment>(scenario.order[chain][index].what).point;
+      const PointId point = std::get<Moment>(scenario.order[chain][index]).point;
       if (record.points[point].matched && !was_prevented(scenario, record, scenario.points[point].name))
         doubts.insert(Doubt::kOtherOperation);
     }

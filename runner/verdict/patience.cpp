@@ -5,7 +5,7 @@
 namespace miscue {
 
 std::optional<Duration> patience_for(const Scenario& scenario, EntryId entry, bool is_fixture) {
-  const auto& what = scenario.order[entry.chain][entry.index].what;
+  const auto& what = scenario.order[entry.chain][entry.index];
   const bool is_point = std::holds_alternative<Moment>(what);
   // A fixture gets no second run, so giving up can only make it miss, unless that is what it expects.
   if (is_fixture && scenario.expect.forced != false)

@@ -7,12 +7,10 @@
 namespace miscue {
 namespace {
 
-bool is_in_code(const Point& point) { return point.code || point.is_named(); }
-
 /// Whether the selector only marks how far some process has come, and names nothing that could be raced for.
 bool names_nothing(const Point& point) {
-  if (!point.is_system_call()) return false;
-  return point.family == Family::kExec || !(point.path || point.port || point.data || point.fd);
+  const auto* call = point.as<SyscallSelector>();
+  return call != nullptr && (call->family == Family::kExec || !(call->path || call->port || call->data || call->fd));
 }
 
 /// An interpreter's reading of its script, and a program's of its libraries, are parts of its start.
@@ -45,20 +43,16 @@ bool touches(const OperationRecord& seen, const Text& glob) {
 }
 
 bool is_on_same_thing(const Point& missing, const Point& matched, const OperationRecord& seen) {
-  if (is_in_code(missing)) return is_in_code(matched);
-  if (missing.traffic) return matched.traffic && matched.traffic->link == missing.traffic->link;
-  if (!matched.is_system_call()) return false;
-  if (missing.path)
-    return (matched.path && matched.path->source == missing.path->source) || touches(seen, *missing.path);
-  if (missing.port) return matched.port && matched.port->source == missing.port->source;
-  if (missing.data) return matched.data && matched.data->source() == missing.data->source();
-  return missing.fd && missing.fd == matched.fd;
-}
-
-bool is_ordered(const Scenario& scenario, PointId point) {
-  return std::ranges::any_of(chains_of(scenario.order), [point](const Chain& chain) {
-    return std::ranges::any_of(chain, [point](const auto& entry) { return entry && entry->point == point; });
-  });
+  if (const auto* link = missing.as<LinkSelector>())
+    return matched.as<LinkSelector>() != nullptr && matched.as<LinkSelector>()->link == link->link;
+  const auto* wanted = missing.as<SyscallSelector>();
+  const auto* call = matched.as<SyscallSelector>();
+  // Points of every other kind are places in code.
+  if (wanted == nullptr) return call == nullptr && matched.traits().has_actor;
+  if (call == nullptr) return false;
+  if (wanted->path) return call->path == wanted->path || touches(seen, *wanted->path);
+  if (wanted->port) return call->port == wanted->port;
+  return wanted->data ? call->data == wanted->data : wanted->fd && wanted->fd == call->fd;
 }
 
 }  // namespace
@@ -70,7 +64,7 @@ bool still_fits(const Scenario& scenario, const RunRecord& record) {
   for (PointId id = 0; id < scenario.points.size(); ++id) {
     const Point& point = scenario.points[id];
     if (!record.points[id].matched) {
-      if (is_ordered(scenario, id)) missing.push_back(&point);
+      if (scenario.orders(id)) missing.push_back(&point);
     } else if (!names_nothing(point) && !is_start(record.points[id].operation)) {
       witnesses.push_back(id);
     }

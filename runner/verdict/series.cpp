@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runner/scenario/write.h"
+
 namespace miscue {
 namespace {
 
@@ -148,7 +150,7 @@ void Series::continue_inquiry(Attempt attempt) {
 }
 
 std::string Series::proof_at(EntryId entry, const Experiment& experiment) const {
-  return experiment.proof(scenario_.order[entry.chain][entry.index].text);
+  return experiment.proof(Spelling(scenario_).entry(entry));
 }
 
 // The experiment's other runs with a full hold are as good as those that are still to be made.

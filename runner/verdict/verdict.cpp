@@ -22,10 +22,10 @@ std::optional<OrderOutcome> judge_order(const Scenario& scenario, const RunRecor
 }
 
 bool lacks_points(const Scenario& scenario, const RunRecord& record) {
-  return std::ranges::any_of(chains_of(scenario.order), [&record](const Chain& chain) {
-    return std::ranges::any_of(chain,
-                               [&record](const auto& entry) { return entry && !record.points[entry->point].matched; });
-  });
+  for (PointId id = 0; id < scenario.points.size(); ++id) {
+    if (!record.points[id].matched && scenario.orders(id)) return true;
+  }
+  return false;
 }
 
 Ground weakest_ground(const Scenario& scenario, const RunRecord& record) {
@@ -81,7 +81,7 @@ const char* ground_name(Ground ground) {
 }
 
 Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall& stall) {
-  const auto* moment = std::get_if<Moment>(&scenario.order[stall.chain][stall.index].what);
+  const auto* moment = std::get_if<Moment>(&scenario.order[stall.chain][stall.index]);
   const bool skipped = record.entries[stall.chain][stall.index].fate == Fate::kSkipped;
   return moment != nullptr && skipped && !record.points[moment->point].matched ? Ground::kRemoved : stall.ground;
 }

@@ -21,8 +21,7 @@ std::shared_ptr<RunRecord> made_up_run(uint32_t size) {
   std::minstd_rand random;
   for (uint32_t index = 1; index <= size; ++index) {
     const auto process = static_cast<uint32_t>(1 + random() % kProcesses);
-    seen.ops.push_back({.pid = static_cast<pid_t>(process),
-                        .thread = static_cast<pid_t>(process),
+    seen.ops.push_back({.actor = {static_cast<pid_t>(process)},
                         .process = process,
                         .path = static_cast<uint32_t>(1 + kProcesses + random() % files),
                         .began_us = 10 * index,

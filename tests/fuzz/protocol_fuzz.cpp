@@ -4,8 +4,8 @@
 
 #include "fixture/base/scope_exit.h"
 #include "fixture/base/sockets.h"
-#include "runner/points/named/source.h"
 #include "runner/run/interpreter.h"
+#include "runner/run/scheduler/scheduler.h"
 #include "runner/scenario/load.h"
 #include "tests/fuzz/targets.h"
 
@@ -26,11 +26,27 @@ void protocol(std::string_view bytes) {
   const ScopeExit clear_up([&request] { remove_folder(request.folder); });
   Workspace workspace(scenario, request);
   MatchCounter counter(scenario.points);
-  Children children(workspace, nullptr, false);
+  Tracer tracer;
+  Children children(workspace, tracer, false);
   Checker checker(scenario, workspace, children);
-  RunContext run{scenario, workspace, children, checker, nullptr};
-  Scheduler scheduler(run, request, Clock::now());
-  NamedPoints points(run, {"a", "b", "c"}, counter, scheduler);
+  RunContext run{scenario, workspace, children, checker, tracer};
+  RunRecord record;
+  Scheduler scheduler(run, request, Phrases(record), Clock::now());
+  const SourceContext context{.points = scenario.points,
+                              .links = scenario.links,
+                              .ordered_names = {"a", "b", "c"},
+                              .folder = workspace.root(),
+                              .state = workspace.state(),
+                              .lookup = workspace.lookup(),
+                              .cwd = workspace.cwd(),
+                              .command_of = [&children](pid_t pid) { return children.command_of(pid); },
+                              .tracer = tracer,
+                              .counter = counter,
+                              .scheduler = scheduler,
+                              .phrases = Phrases(record)};
+  const std::vector<std::unique_ptr<PointSource>> sources = make_sources(context);
+  PointSource& points = *sources.front();
+  points.arm();
   scheduler.begin();
 
   std::array<Fd, 3> clients;
@@ -47,7 +63,6 @@ void protocol(std::string_view bytes) {
       poller.wait();
     }
   }
-  RunRecord record;
   scheduler.conclude(record);
   points.conclude(record);
   for (PointId point = 0; point < scenario.points.size(); ++point)

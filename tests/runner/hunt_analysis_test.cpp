@@ -7,6 +7,7 @@
 #include "runner/commands/hunt/pairs.h"
 #include "runner/commands/hunt/symptom.h"
 #include "runner/commands/hunt/window.h"
+#include "runner/scenario/write.h"
 
 namespace miscue::test {
 namespace {
@@ -23,8 +24,7 @@ class Story {
   OpIndex add(pid_t pid, Family family, const std::string& path = "", int value = 0, uint32_t channel = 0) {
     Trace& seen = record_->trace;
     now_us += 10;
-    seen.ops.push_back({.pid = pid,
-                        .thread = pid,
+    seen.ops.push_back({.actor = {pid, pid, task},
                         .process = word(cat("worker ", pid % 10)),
                         .path = word(path),
                         .value = value,
@@ -49,6 +49,8 @@ class Story {
 
   Vocabulary vocabulary;
   uint32_t now_us = 0;
+  /// The task that makes the next operations.
+  uint32_t task = 0;
 
  private:
   Trace::Word word(const std::string& text) {
@@ -67,6 +69,17 @@ TEST(HuntPairs, NeedOneThingAndAChange) {
   story.add(2, kStat, "/work/b");
   story.add(2, kStat, "/work/a");
   const OpIndex removes = story.add(2, kUnlink, "/work/a");
+  EXPECT_THAT(story.pairs(), ElementsAre(std::pair(checks, removes)));
+}
+
+TEST(HuntPairs, AreMadeByTwoTasksOfOneThreadButNotByOne) {
+  Story story;
+  story.task = 1;
+  story.add(1, kMkdir, "/work/a");
+  story.add(1, kRmdir, "/work/a");
+  const OpIndex checks = story.add(1, kStat, "/work/b");
+  story.task = 2;
+  const OpIndex removes = story.add(1, kUnlink, "/work/b");
   EXPECT_THAT(story.pairs(), ElementsAre(std::pair(checks, removes)));
 }
 
@@ -135,8 +148,10 @@ TEST(HuntCourse, IsOneListOfTheTurnsUpToWhatWentWrong) {
   story.add(2, kMkdir, "/work/a", -EEXIST);
   story.add(1, kRmdir, "/work/a");
   story.add(2, kUnlink, "/work/a");
-  EXPECT_THAT(Score(course_of(*story.study(), {}), {}).lists(),
-              ElementsAre("[worker_1_opens_a, worker_1_makes_a, worker_2_makes_a, worker_1_removes_a]"));
+  Scenario scenario;
+  ASSERT_TRUE(add_plan(course_of(*story.study(), {}), scenario));
+  EXPECT_EQ(flow(*write_tree(scenario).find("order")),
+            "[worker_1_opens_a, worker_1_makes_a, worker_2_makes_a, worker_1_removes_a]");
 }
 
 TEST(HuntNames, LeaveOutWhatChangesFromRunToRun) {
@@ -145,7 +160,8 @@ TEST(HuntNames, LeaveOutWhatChangesFromRunToRun) {
   one.add(1, kUnlink, "/work/out2/data.4711.Xa9fQ2.tmp");
   other.add(1, kUnlink, "/work/out2/data.4988.b7LmmZ.tmp");
   for (const Story* story : {&one, &other}) one.vocabulary.learn(story->trace());
-  EXPECT_EQ(one.study()->describe(0).filters(), "call: unlink, path: out2/data.*.*.tmp, process: worker 1");
+  EXPECT_EQ(flow(write_point(one.study()->describe(0).point())),
+            "{call: unlink, path: out2/data.*.*.tmp, process: worker 1}");
 }
 
 TEST(HuntShards, ShareOutTheIdeasWithNoneTwice) {

@@ -50,12 +50,26 @@ TEST(Order, TakesBackWhatAnOperationWithAnotherResultHasPassed) {
   EXPECT_EQ(order.fate({0, 0}), Fate::kPending);
 }
 
+TEST(MatchCounter, TakesAllThreadsAndTasksOfAProcessForThatProcess) {
+  const std::vector<Point> points = {{}, {.same_as = 0}, {.other_than = 0}};
+  MatchCounter counter(points);
+  EXPECT_STREQ(counter.refusal(1, {7}), "same_as");
+  EXPECT_STREQ(counter.refusal(2, {7}), "other_than");
+  EXPECT_EQ(counter.arrive(std::vector<PointId>{0}, {7, 8, 1}), 0U);
+  for (const Actor actor : {Actor{7}, Actor{7, 9}, Actor{7, 8, 2}}) {
+    EXPECT_EQ(counter.refusal(1, actor), nullptr);
+    EXPECT_STREQ(counter.refusal(2, actor), "other_than");
+  }
+  EXPECT_STREQ(counter.refusal(1, {9, 9, 1}), "same_as");
+  EXPECT_EQ(counter.refusal(2, {9, 9, 1}), nullptr);
+}
+
 TEST(MatchCounter, CountsAnOperationForEveryPointAndGivesItToTheFirstThatIsDue) {
   const std::vector<Point> points = {{.nth = 2}, {.nth = 1}, {.nth = 3}};
   MatchCounter counter(points);
-  EXPECT_EQ(counter.arrive(std::vector<PointId>{0, 1, 2}, 7), 1U);
-  EXPECT_EQ(counter.arrive(std::vector<PointId>{0, 2}, 7), 0U);
-  EXPECT_EQ(counter.arrive(std::vector<PointId>{2}, 7), 2U);
+  EXPECT_EQ(counter.arrive(std::vector<PointId>{0, 1, 2}, {7}), 1U);
+  EXPECT_EQ(counter.arrive(std::vector<PointId>{0, 2}, {7}), 0U);
+  EXPECT_EQ(counter.arrive(std::vector<PointId>{2}, {7}), 2U);
 }
 
 }  // namespace

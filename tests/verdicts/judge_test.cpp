@@ -13,12 +13,14 @@ namespace {
 struct Played {
   explicit Played(const Scenario& scenario) : scenario(scenario) {
     for (const Point& point : scenario.points) {
-      const std::string path = point.path ? "/work/" + point.path->source : "";
+      const SyscallSelector call =
+          point.as<SyscallSelector>() != nullptr ? *point.as<SyscallSelector>() : SyscallSelector();
+      const std::string path = call.path ? "/work/" + call.path->source : "";
       record.points.push_back({.matched = true,
                                .operation = {.process = "sh ./worker.sh",
-                                             .call = point.family ? family_names()[size_t(*point.family)] : "point",
+                                             .call = call.family ? family_name(*call.family) : "point",
                                              .paths = path.empty() ? Strings() : Strings{path},
-                                             .mode = point.family == Family::kOpen ? "read" : ""},
+                                             .mode = call.family == Family::kOpen ? "read" : ""},
                                .injected = point.inject.has_value()});
     }
     for (const auto& list : scenario.order) record.entries.emplace_back(list.size(), EntryRecord{Fate::kInTurn});
@@ -37,7 +39,7 @@ struct Played {
   void never_match(const Strings& names) {
     for (const std::string& name : names) point(name) = {};
     for (size_t index = 0; !scenario.order.empty() && index < scenario.order[0].size(); ++index) {
-      const Point& its = scenario.points[std::get<Moment>(scenario.order[0][index].what).point];
+      const Point& its = scenario.points[std::get<Moment>(scenario.order[0][index]).point];
       if (is_among(names, its.name)) record.entries[0][index].fate = its.optional ? Fate::kSkipped : Fate::kPending;
     }
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runner/commands/gate/subprocess.h"
 #include "runner/commands/hunt/hunt.h"
 
 namespace miscue {
@@ -20,39 +19,30 @@ constexpr Duration kLeastBudgetAfter = 10s;
 constexpr size_t kConfirmationsOfSide = 2;
 
 /// The scenario without all that says where the race is.
-Node without_order(const Task& side) {
-  Node base = side.request.scenario;
-  for (const char* key : {"points", "order", "patience"}) base.take(key);
-  if (std::optional<Node> expect = base.take("expect")) {
-    expect->take("order");
-    if (!expect->keys.empty()) base.add("expect", *std::move(expect));
-  }
+Scenario without_order(Scenario scenario) {
   // The holds that the order ended must not wait for a release now.
-  Node setup = base.take("setup").value_or(Node{.kind = Node::Kind::kList});
-  if (setup.kind == Node::Kind::kScalar) setup = {.kind = Node::Kind::kList, .items = {setup}};
-  setup.kind = Node::Kind::kList;
-  for (const Point& point : side.file.scenario.points) {
-    if (point.is_named()) setup.items.push_back(literal_command({"miscue", "release", "--all", "--", point.name}));
+  for (const Point& point : std::exchange(scenario.points, {})) {
+    if (point.is_named()) scenario.setup.push_back(Command::literal({"miscue", "release", "--all", "--", point.name}));
   }
-  if (!setup.items.empty()) base.add("setup", std::move(setup));
-  return base;
+  scenario.order.clear();
+  scenario.patience.reset();
+  scenario.expect.forced.reset();
+  return scenario;
 }
 
 /// Runs the order of a trial on one side, as `miscue run` would. So a wait's deadline does not count as a failure.
 Summary replay(const Trial& trial, Task side) {
-  Node tree = without_order(side);
-  for (const char* key : {"points", "order"}) {
-    if (const Node* part = trial.file.tree->find(key)) tree.add(key, *part);
-  }
-  side.request.scenario = tree;
-  side.file.tree = std::move(tree);
+  Scenario& scenario = side.file.scenario = without_order(side.file.scenario);
+  scenario.points = trial.file.scenario.points;
+  scenario.order = trial.file.scenario.order;
   side.repeat = 1;
-  reparse(side);
   return summary_of_one(side);
 }
 
 Hunt::Result hunt_in(const Task& side, Duration budget, size_t jobs, std::function<bool(const Finding&)> is_enough) {
-  const auto injects_error = [](const Point& point) { return point.inject && point.inject->error; };
+  const auto injects_error = [](const Point& point) {
+    return point.fault_of<SyscallSelector>() != nullptr && point.fault_of<SyscallSelector>()->error;
+  };
   const Hunt hunt{.budget = budget,
                   .jobs = jobs,
                   .queue = {.faults = std::ranges::any_of(side.file.scenario.points, injects_error)},
@@ -60,7 +50,7 @@ Hunt::Result hunt_in(const Task& side, Duration budget, size_t jobs, std::functi
                   .on_race = [](const Finding&) {},
                   .is_enough = std::move(is_enough),
                   .confirmations = kConfirmationsOfSide};
-  return hunt.run(without_order(side), side.request.base);
+  return hunt.run(without_order(side.file.scenario), side.base);
 }
 
 }  // namespace

@@ -4,42 +4,14 @@
 #include <set>
 
 #include "fixture/base/units.h"
+#include "runner/scenario/write.h"
 
 namespace miscue {
 namespace {
 
-Node& part_of(Node& map, std::string_view key) {
-  return map.items[std::ranges::find(map.keys, key, &Node::text) - map.keys.begin()];
-}
-
-void set_time(Node& map, const std::string& key, Duration duration) {
-  map.take(key);
-  map.add(key, Node::scalar(in_milliseconds(std::min<Duration>(duration, kLongestWait))));
-}
-
-/// The value of the `delayed_ownership` at this place, if it has a `delay`.
-template <typename Tree>
-Tree* find_ownership(Tree& node, Place place) {
-  for (size_t i = 0; i < node.items.size(); ++i) {
-    const bool is_it = i < node.keys.size() && node.keys[i].text == "delayed_ownership" && node.keys[i].place == place;
-    if (is_it && node.items[i].find("delay") != nullptr) return &node.items[i];
-    if (Tree* found = find_ownership(node.items[i], place)) return found;
-  }
-  return nullptr;
-}
-
-void insert_sleep(Node& order, EntryId entry, Duration length) {
-  if (order.kind != Node::Kind::kList) order = {.kind = Node::Kind::kList, .items = {order}};
-  std::vector<Node>& list =
-      order.items.front().kind == Node::Kind::kList ? order.items[entry.chain].items : order.items;
-  list.insert(list.begin() + static_cast<ptrdiff_t>(entry.index),
-              Node::map("sleep", Node::scalar(in_milliseconds(length))));
-}
-
 bool only_looks(const Trace::Op& op) {
   using enum Family;
-  return op.family == kOpen ? op.mode == OpenMode::kRead
-                            : std::ranges::count(std::array{kStat, kRead, kList, kConnect, kClose}, op.family) > 0;
+  return op.family == kOpen ? op.mode == OpenMode::kRead : is_among(op.family, {kStat, kRead, kList, kConnect, kClose});
 }
 
 }  // namespace
@@ -55,8 +27,7 @@ std::vector<Extension> Extension::all_in(const Task& task, const RunRecord& pass
   }
   for (size_t id = 0; id < passed.faults.size(); ++id) {
     const Agent& agent = scenario.agents[passed.faults[id].agent];
-    const Node* ownership = find_ownership(task.request.scenario, agent.faults[passed.faults[id].fault].place);
-    const Duration delay = ownership != nullptr ? *parse_duration(ownership->find("delay")->text) : Duration();
+    const Duration delay = agent.faults[passed.faults[id].fault].delay;
     if (!passed.faults[id].fired || delay == Duration::zero()) continue;
     all.push_back({task, passed, Kind::kOwnership, id, "the delayed ownership of " + agent.name});
     all.back().delay_ = delay;
@@ -65,16 +36,15 @@ std::vector<Extension> Extension::all_in(const Task& task, const RunRecord& pass
 }
 
 void Extension::add_holds(const Task& task, const RunRecord& passed, size_t chain, std::vector<Extension>& all) {
-  const std::vector<Entry>& list = task.file.scenario.order[chain];
   const std::vector<EntryRecord>& entries = passed.entries[chain];
   if (std::ranges::count(entries, Fate::kLate, &EntryRecord::fate) > 0) return;
-  const Chain spec = chains_of(task.file.scenario.order)[chain];
+  const Chain moments = chains_of(task.file.scenario.order)[chain];
   std::map<size_t, PointId> releases;
-  for (size_t index = 0; index < spec.size(); ++index) {
-    if (!spec[index]) continue;
-    const PointId point = spec[index]->point;
-    const size_t release = spec[index]->stage == Stage::kReturned ? index : entries_before_start(spec, point);
-    if (release == 0 || (spec[release - 1] && spec[release - 1]->point == point)) continue;
+  for (size_t index = 0; index < moments.size(); ++index) {
+    if (!moments[index]) continue;
+    const PointId point = moments[index]->point;
+    const size_t release = moments[index]->stage == Stage::kReturned ? index : entries_before_start(moments, point);
+    if (release == 0 || (moments[release - 1] && moments[release - 1]->point == point)) continue;
     // There the program was already shown to be blocked, or to wait.
     if (entries[release - 1].fate == Fate::kSkipped && std::ranges::count(passed.stalls, chain, &Stall::chain) > 0)
       continue;
@@ -83,10 +53,11 @@ void Extension::add_holds(const Task& task, const RunRecord& passed, size_t chai
     const auto covers = [due_us](Span hold) { return hold.from_us < due_us && due_us < hold.to_us; };
     if (std::ranges::any_of(passed.points[point].holds, covers)) releases.emplace(release, point);
   }
+  const Spelling spelling(task.file.scenario);
   for (const auto& [release, point] : releases) {
-    all.push_back(
-        {task, passed, Kind::kHold, point,
-         release < list.size() ? "the hold before " + list[release].text : "the hold after " + list.back().text});
+    all.push_back({task, passed, Kind::kHold, point,
+                   release < moments.size() ? "the hold before " + spelling.entry({chain, release})
+                                            : "the hold after " + spelling.entry({chain, release - 1})});
     all.back().entry_ = {chain, release};
   }
 }
@@ -134,20 +105,20 @@ Holds Extension::holds(Duration more) const {
 
 Task Extension::apply(Duration more) const {
   Task task = *task_;
-  Node& tree = task.request.scenario;
-  const Scenario& scenario = task_->file.scenario;
+  Scenario& scenario = task.file.scenario;
+  const auto within_limit = [](Duration duration) { return std::min<Duration>(duration, kLongestWait); };
   if (kind_ == Kind::kHold) {
-    insert_sleep(part_of(tree, "order"), entry_, more);
+    std::vector<Entry>& list = scenario.order[entry_.chain];
+    list.insert(list.begin() + static_cast<ptrdiff_t>(entry_.index), action::Sleep{more});
   } else if (kind_ == Kind::kDelay) {
-    set_time(part_of(part_of(part_of(tree, "points"), scenario.points[id_].name), "inject"), "delay", delay_ + more);
+    scenario.points[id_].inject->delay = within_limit(delay_ + more);
   } else {
     const FaultRecord& fault = passed_->faults[id_];
-    set_time(*find_ownership(tree, scenario.agents[fault.agent].faults[fault.fault].place), "delay", delay_ + more);
+    scenario.agents[fault.agent].set_delay(fault.fault, within_limit(delay_ + more));
   }
   // A longer delay may come more often, as when it is in a loop that waits.
-  set_time(tree, "timeout", scenario.timeout + 2 * more * times());
-  task.request.holds = holds(more);
-  reparse(task);
+  scenario.timeout = within_limit(scenario.timeout + 2 * more * times());
+  task.holds = holds(more);
   return task;
 }
 
@@ -175,17 +146,17 @@ std::optional<int64_t> Extension::start_in(const RunRecord& run, Duration more) 
 
 std::optional<int64_t> Extension::next_step_in(const RunRecord& run, Duration more) const {
   const int64_t release_us = *start_in(run, more) + more.count();
-  const pid_t thread = kind_ == Kind::kOwnership ? fault_in(run)->pid : run.points[id_].thread;
+  const Actor actor = kind_ == Kind::kOwnership ? Actor{fault_in(run)->pid} : run.points[id_].operation.actor;
   const auto thing_of = [](const Trace::Op& op) {
     return op.port > 0 ? -int64_t{op.port} : int64_t{op.second_path != 0 ? op.second_path : op.path};
   };
   std::set<int64_t> changed;
   for (const Trace::Op& op : run.trace.ops) {
-    if (op.thread == thread && op.done_us() >= release_us && !only_looks(op)) changed.insert(thing_of(op));
+    if (op.actor.id() == actor.id() && op.done_us() >= release_us && !only_looks(op)) changed.insert(thing_of(op));
   }
   changed.erase(0);
   for (const Trace::Op& op : run.trace.ops) {
-    if (op.thread != thread && op.began_us >= release_us && changed.contains(thing_of(op))) return op.began_us;
+    if (op.actor.id() != actor.id() && op.began_us >= release_us && changed.contains(thing_of(op))) return op.began_us;
   }
   return std::nullopt;
 }

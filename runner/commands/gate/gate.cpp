@@ -48,11 +48,11 @@ class GateRun {
  private:
   /// Whatever is wrong with the command line is told before anything is built.
   void open_repository() {
-    checkouts_.emplace(tasks_.front().request.base);
+    checkouts_.emplace(tasks_.front().base);
     if (!gate_.before.revision.empty()) before_ = checkouts_->commit(gate_.before.revision);
     if (!gate_.after.revision.empty()) after_ = checkouts_->commit(gate_.after.revision);
     for (const Task& task : tasks_) {
-      if (!checkouts_->within(task.request.base))
+      if (!checkouts_->within(task.base))
         throw std::runtime_error(cat(task.file.path, " is not in the same repository as ", tasks_.front().file.path));
     }
     for (const std::string& path : gate_.carried) {
@@ -72,7 +72,7 @@ class GateRun {
       // The runs were ended as soon as the bug showed, so one more must show how the program ends.
       Task whole = tasks[i];
       whole.repeat = 1;
-      whole.request.runs_to_end = true;
+      whole.runs_to_end = true;
       summary.told_by_expect = summary_of_one(whole).told_by_expect;
       summary.objection = objection_before(summary);
     }
@@ -120,9 +120,8 @@ class GateRun {
       checkouts_->carry(*checkouts_->within(path), tree);
     for (Task& task : tasks) {
       task.heading.stage = stage;
-      task.request.base = in_tree(task.request.base);
-      set_variables(task.request.scenario, side.env);
-      reparse(task);
+      task.base = in_tree(task.base);
+      set_variables(task.file.scenario, side.env);
     }
     std::string error = patch.empty() ? "" : Checkouts::apply(patch, tree);
     if (!error.empty()) error = "the patch does not apply\n" + error;
@@ -175,11 +174,7 @@ class GateRun {
 void FixGate::run(const std::vector<Task>& tasks, const Suite& suite) const { GateRun(*this, tasks, suite).run(); }
 
 void close_bug(Task& task) {
-  if (!task.file.errors.empty() || !task.heading.is_open) return;
-  Node bug = *task.request.scenario.take("bug");
-  bug.take("open");
-  task.request.scenario.add("bug", std::move(bug));
-  task.heading.is_open = task.file.scenario.bug->open = false;
+  if (task.heading.is_open) task.heading.is_open = task.file.scenario.bug->open = false;
 }
 
 }  // namespace miscue

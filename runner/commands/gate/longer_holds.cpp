@@ -23,13 +23,13 @@ struct LongerRun {
 };
 
 LongerRun run_longer(const Extension& extension, Duration more, bool observe) {
-  // That is all that a scenario can say.
+  // So that a report shows a round figure.
   more = std::chrono::ceil<std::chrono::milliseconds>(more);
   Task task = extension.apply(more);
-  task.request.observe = observe;
+  task.observe = observe;
   Progress progress;
   for (int tries = 1;; ++tries) {
-    auto [record, signal] = run_once(task.request, [&] { progress.show(cat("making ", extension.name(), " longer")); });
+    auto [record, signal] = run_once(task, [&] { progress.show(cat("making ", extension.name(), " longer")); });
     if (signal != 0) throw Interrupted{signal};
     extension.copy_proofs(record);
     LongerRun run{evidence_of(task.file, record)};

@@ -5,18 +5,11 @@
 
 #include "fixture/base/strings.h"
 #include "runner/model/run_record.h"
+#include "runner/scenario/variables.h"
 
 namespace miscue {
 
-using Assignments = std::vector<std::pair<std::string, std::string>>;
-
-/// Thrown when a signal asks the runner to stop. Not a `std::exception`, so that nothing on the way takes it for an
-/// error.
-struct Interrupted {
-  int signal;
-};
-
-/// A command of the runner's own. It gets a keeper as a run does, so that nothing of it is left behind either.
+/// A command of the runner's own. A keeper starts it, as for a run, so that nothing of it is left behind either.
 struct Subprocess {
   Strings args;
   std::string cwd;
@@ -34,11 +27,5 @@ struct Subprocess {
   /// Throws if it cannot be started, and `Interrupted`.
   [[nodiscard]] Outcome run() const;
 };
-
-/// A command as the value of `run`, with nothing in it that would expand.
-Node literal_command(const Strings& command);
-
-/// Puts the variables into a scenario's `env`, in place of any that it has of the same names.
-void set_variables(Node& scenario, const Assignments& variables);
 
 }  // namespace miscue

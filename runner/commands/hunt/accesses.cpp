@@ -17,19 +17,15 @@ Access access_to(Thing kind, std::string_view path, Role role) {
   return access_to(kind, std::hash<std::string_view>()(path), role);
 }
 
-bool is_among(Family family, std::initializer_list<Family> families) {
-  return std::ranges::count(families, family) > 0;
-}
-
 }  // namespace
 
 Accesses::Accesses(const IndexedTrace& run) : run_(run) {
   constexpr size_t kMostInputs = 16;
   for (const Op& op : run.ops()) {
     if (op.path != 0 && (op.family == Family::kLock || op.mode != OpenMode::kRead))
-      claimed_.insert(mix(op.pid, op.path));
-    if (op.family == Family::kRead && op.channel != 0 && inputs_[op.pid].size() < kMostInputs)
-      inputs_[op.pid].insert(op.channel);
+      claimed_.insert(mix(op.actor.pid, op.path));
+    if (op.family == Family::kRead && op.channel != 0 && inputs_[op.actor.pid].size() < kMostInputs)
+      inputs_[op.actor.pid].insert(op.channel);
   }
 }
 
@@ -70,14 +66,14 @@ std::vector<Access> Accesses::of(OpIndex index) const {
   if (op.family == kWrite && op.channel != 0) accesses.push_back(access_to(Thing::kStream, op.channel, Role::kChanges));
   if (is_among(op.family, {kWait, kKill}) && op.value > 0)
     accesses.push_back(access_to(Thing::kProcess, op.value, Role::kChanges));
-  if (is_among(op.family, {kExec, kExit})) accesses.push_back(access_to(Thing::kProcess, op.pid, Role::kChanges));
-  if (const auto inputs = inputs_.find(op.pid); op.family == kExit && inputs != inputs_.end()) {
+  if (is_among(op.family, {kExec, kExit})) accesses.push_back(access_to(Thing::kProcess, op.actor.pid, Role::kChanges));
+  if (const auto inputs = inputs_.find(op.actor.pid); op.family == kExit && inputs != inputs_.end()) {
     for (const uint32_t channel : inputs->second) accesses.push_back(access_to(Thing::kStream, channel, Role::kUses));
   }
-  if (op.family == kSpawn) accesses.push_back(access_to(Thing::kOpenFiles, op.pid, Role::kUses));
+  if (op.family == kSpawn) accesses.push_back(access_to(Thing::kOpenFiles, op.actor.pid, Role::kUses));
   if (op.path == 0 || op.channel != 0 || (op.family == kClose && !is_claimed(op))) return accesses;
 
-  if (op.family == kClose) accesses.push_back(access_to(Thing::kOpenFiles, op.pid, Role::kAdds));
+  if (op.family == kClose) accesses.push_back(access_to(Thing::kOpenFiles, op.actor.pid, Role::kAdds));
   const bool only_looks = op.family == kOpen
                               ? op.mode == OpenMode::kRead
                               : is_among(op.family, {kStat, kRead, kList, kExec, kConnect, kAccept, kSync});

@@ -38,7 +38,7 @@ class Accesses {
 
  private:
   void add_path(const Op& op, Trace::Word word, bool changes, std::vector<Access>& accesses) const;
-  [[nodiscard]] bool is_claimed(const Op& op) const { return claimed_.contains(mix(op.pid, op.path)); }
+  [[nodiscard]] bool is_claimed(const Op& op) const { return claimed_.contains(mix(op.actor.pid, op.path)); }
 
   const IndexedTrace& run_;
   /// Each process with each file that it wrote or locked, for which a close is a change.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fixture/base/units.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 #include "runner/report/terminal.h"
 
 namespace miscue {

@@ -28,7 +28,7 @@ bool is_inheritance(const Op& one, const Op& other) {
 
 int promise_of_pair(const Op& first, const Op& second) {
   // Threads of one process are mostly ordered in memory, where that cannot be seen.
-  const int apart = first.pid != second.pid ? 10 : 0;
+  const int apart = first.actor.pid != second.actor.pid ? 10 : 0;
   if (is_inheritance(first, second) || is_inheritance(second, first)) return 80;
   // Create then use, check then act, and remove while in use.
   if (creates(first) && first.value >= 0) return apart + (second.family == Family::kClose ? 50 : 80);
@@ -63,13 +63,14 @@ int promise_of_hold(const Op& op) {
 }
 
 /// The error that this kind of operation can really end with.
-const char* error_for(const Op& op) {
-  if (op.value < 0) return nullptr;
-  if (op.family == Family::kWrite) return op.channel != 0 || op.port > 0 ? "EPIPE" : op.path != 0 ? "ENOSPC" : nullptr;
-  if (op.family == Family::kConnect) return "ECONNREFUSED";
-  if (op.family == Family::kRead && op.port > 0) return "ECONNRESET";
-  if (op.family == Family::kSpawn) return "EAGAIN";
-  return op.family == Family::kSync ? "EIO" : nullptr;
+std::optional<int> error_for(const Op& op) {
+  if (op.value < 0) return std::nullopt;
+  if (op.family == Family::kWrite && (op.channel != 0 || op.port > 0)) return EPIPE;
+  if (op.family == Family::kWrite && op.path != 0) return ENOSPC;
+  if (op.family == Family::kConnect) return ECONNREFUSED;
+  if (op.family == Family::kRead && op.port > 0) return ECONNRESET;
+  if (op.family == Family::kSpawn) return EAGAIN;
+  return op.family == Family::kSync ? std::optional(EIO) : std::nullopt;
 }
 
 /// Runtimes pass fixed records through pipes of their own, and those do come whole.
@@ -97,20 +98,20 @@ void add_pairs(const IndexedTrace& run, const PassingRuns& passing, std::unorder
 void add_places(const IndexedTrace& run, bool faults, std::unordered_map<OpIndex, int>& holds,
                 std::vector<Candidate>& candidates) {
   constexpr size_t kMostPlaces = 100'000;
-  std::unordered_set<pid_t> threads;
+  std::unordered_set<ActorId> actors;
 
   for (OpIndex index = 0; index < run.ops().size() && holds.size() < kMostPlaces; ++index) {
     const Op& op = run.ops()[index];
     if (run.place(index) == 0) continue;
-    const bool starts_thread = threads.insert(op.thread).second && op.thread != op.pid;
-    if (run.ordinal(index) > 1 && !starts_thread) continue;
-    const int promise = std::max(promise_of_hold(op), starts_thread ? 64 : 0) - (run.ordinal(index) > 0 ? 12 : 0);
+    const bool starts_actor = actors.insert(op.actor.id()).second && op.actor.id() != Actor{op.actor.pid}.id();
+    if (run.ordinal(index) > 1 && !starts_actor) continue;
+    const int promise = std::max(promise_of_hold(op), starts_actor ? 64 : 0) - (run.ordinal(index) > 0 ? 12 : 0);
     holds[index] = std::max(holds[index], promise);
     const bool wakes_another = op.family == Family::kSpawn || op.family == Family::kThread ||
                                op.family == Family::kKill || (op.family == Family::kWrite && op.channel != 0);
     if (wakes_another)
       candidates.push_back({Candidate::Kind::kHoldOnReturn, index, 0, run.ordinal(index) > 0 ? 30 : 42});
-    if (faults && run.ordinal(index) == 0 && error_for(op) != nullptr)
+    if (faults && run.ordinal(index) == 0 && error_for(op))
       candidates.push_back({Candidate::Kind::kFault, index, 0, 25});
   }
 }
@@ -141,7 +142,7 @@ void add_cuts(const IndexedTrace& run, std::vector<Candidate>& candidates) {
     if (!taken || run.place(taken.mapped()) == 0 || run.ordinal(taken.mapped()) > 0) continue;
     const Op& write = run.ops()[taken.mapped()];
     const std::string& data = run.word(write.data);
-    if (write.thread == op.thread || !is_text(data)) continue;
+    if (write.actor.id() == op.actor.id() || !is_text(data)) continue;
     if (write.mid_character != 0)
       candidates.push_back({Candidate::Kind::kCut, taken.mapped(), index, 90, write.mid_character});
     candidates.push_back(
@@ -175,7 +176,7 @@ Plan swap_pair(const IndexedTrace& run, OpIndex first, OpIndex second) {
   // A child has copies of its parent's descriptors until its exec, so that is where the window ends.
   const Op& spawn = one.family == Family::kSpawn ? one : other;
   const auto exec = std::ranges::find_if(
-      run.ops(), [&](const Op& op) { return op.family == Family::kExec && op.pid == spawn.value; });
+      run.ops(), [&](const Op& op) { return op.family == Family::kExec && op.actor.pid == spawn.value; });
   if ((is_inheritance(one, other) || is_inheritance(other, one)) && exec != run.ops().end()) {
     if (is_inheritance(other, one)) std::swap(plan.front().held, *plan.front().until);
     plan.push_back(long_hold(run, exec - run.ops().begin()));
@@ -185,7 +186,7 @@ Plan swap_pair(const IndexedTrace& run, OpIndex first, OpIndex second) {
 
 Perturbation cut_stream(const IndexedTrace& run, OpIndex write, OpIndex read, int32_t bytes) {
   Perturbation perturbation = order_pair(run, write, read, Perturbation::Form::kOnReturn);
-  perturbation.inject = cat("{short: ", bytes, "}");
+  perturbation.fault = {.most_bytes = bytes};
   // The descriptor's number has mostly been that of some files before.
   Pattern& reader = perturbation.until->selector;
   reader.stream = true;
@@ -225,7 +226,7 @@ Plan Candidate::perturbations(const IndexedTrace& run) const {
   if (kind == Kind::kLatePair) return {order_pair(run, op, other, Perturbation::Form::kRightBefore)};
   if (kind == Kind::kCut) return {cut_stream(run, op, other, bytes)};
   if (kind == Kind::kFault)
-    return {{.held = party_of(run, op), .inject = cat("{error: ", error_for(run.ops()[op]), "}")}};
+    return {{.held = party_of(run, op), .fault = SyscallSelector::Fault{error_for(run.ops()[op])}}};
   Perturbation perturbation = long_hold(run, op);
   if (kind == Kind::kHoldOnReturn) perturbation.form = Perturbation::Form::kOnReturn;
   return {perturbation};

@@ -26,12 +26,12 @@ Plan course_of(const IndexedTrace& failed, const PassingRuns& passing) {
   using namespace std::chrono_literals;
   constexpr size_t kLongest = 14;
   std::vector<OpIndex> ops = contested_in_time_order(failed);
-  const auto thread_of = [&failed](OpIndex op) { return failed.ops()[op].thread; };
+  const auto actor_of = [&failed](OpIndex op) { return failed.ops()[op].actor.id(); };
   const auto wrong = std::ranges::find_if(
       ops, [&](OpIndex op) { return error_of(failed.ops()[op].value) != 0 && passing.is_new(failed, op); });
   if (wrong != ops.end()) {
     // What another thread did next could have spared it, had it come sooner.
-    const auto next = std::find_if(wrong, ops.end(), [&](OpIndex op) { return thread_of(op) != thread_of(*wrong); });
+    const auto next = std::find_if(wrong, ops.end(), [&](OpIndex op) { return actor_of(op) != actor_of(*wrong); });
     ops.erase(next == ops.end() ? wrong + 1 : next + 1, ops.end());
   }
 
@@ -39,7 +39,7 @@ Plan course_of(const IndexedTrace& failed, const PassingRuns& passing) {
   for (size_t i = 1, last = 0; i < ops.size() && plan.size() < kLongest; ++i) {
     // A thread keeps its own order, so of its turn only the two ends are needed.
     const bool is_inside =
-        thread_of(ops[i]) == thread_of(ops[i - 1]) && i + 1 < ops.size() && thread_of(ops[i]) == thread_of(ops[i + 1]);
+        actor_of(ops[i]) == actor_of(ops[i - 1]) && i + 1 < ops.size() && actor_of(ops[i]) == actor_of(ops[i + 1]);
     if (is_inside) continue;
     const Duration gap(failed.ops()[ops[i]].done_us() - failed.ops()[ops[last]].done_us());
     plan.push_back(

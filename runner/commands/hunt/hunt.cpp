@@ -13,7 +13,7 @@ constexpr size_t kMostFailuresAlone = 8;
 
 class Hunter {
  public:
-  Hunter(const Hunt& hunt, const Node& base, const std::string& folder)
+  Hunter(const Hunt& hunt, const Scenario& base, const std::string& folder)
       : hunt_(hunt), trials_(base, folder, hunt.jobs), baseline_{Vocabulary(hunt.secrets)} {}
 
   Hunt::Result run() && {
@@ -31,7 +31,7 @@ class Hunter {
   [[nodiscard]] Duration left() const { return hunt_.budget - spent(); }
 
   Trial run_alone(bool observe) {
-    const Setting setting{.timeout = std::max<Duration>(left(), 1s), .shows = "{timed_out: true}"};
+    const Setting setting{.timeout = std::max<Duration>(left(), 1s), .shows = Checks{.timed_out = true}};
     Trial trial = *trials_.run({}, setting, observe);
     if (trial.failed()) return trial;
     for (const Output& output : trial.record->outputs) baseline_.passing.output += output.tail;
@@ -161,6 +161,8 @@ class Hunter {
 
 }  // namespace
 
-Hunt::Result Hunt::run(const Node& base, const std::string& folder) const { return Hunter(*this, base, folder).run(); }
+Hunt::Result Hunt::run(const Scenario& base, const std::string& folder) const {
+  return Hunter(*this, base, folder).run();
+}
 
 }  // namespace miscue

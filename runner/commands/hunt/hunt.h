@@ -50,7 +50,7 @@ struct Hunt {
   };
 
   /// `base` is the scenario to start from, whose paths are relative to `folder`. Throws `Interrupted`.
-  [[nodiscard]] Result run(const Node& base, const std::string& folder) const;
+  [[nodiscard]] Result run(const Scenario& base, const std::string& folder) const;
 };
 
 }  // namespace miscue

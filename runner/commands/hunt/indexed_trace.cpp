@@ -23,9 +23,9 @@ IndexedTrace::IndexedTrace(std::shared_ptr<const RunRecord> record, const Vocabu
   ordinals_.reserve(ops().size());
   for (const Op& op : ops()) {
     if (known.size() == kMostRemembered) known.clear();
-    const auto [entry, is_new] = known.try_emplace(
-        boost::hash_value(std::tuple(op.family, op.mode, op.pid, op.process, op.thread_name, op.path, op.second_path,
-                                     op.data, op.fd, op.port, std::min(op.value, kLargestTellingCount))));
+    const auto [entry, is_new] = known.try_emplace(boost::hash_value(
+        std::tuple(op.family, op.mode, op.actor.pid, op.process, op.thread_name, op.path, op.second_path, op.data,
+                   op.fd, op.port, std::min(op.value, kLargestTellingCount))));
     if (is_new && !is_noise(record_->trace.to_record(op), *record_)) {
       const Pattern it = writer_.describe(op);
       entry->second = boost::hash_value(
@@ -39,7 +39,8 @@ IndexedTrace::IndexedTrace(std::shared_ptr<const RunRecord> record, const Vocabu
 // Which thread of a pool does a job is chance, and a thread that was given no name has that of its program.
 std::string IndexedTrace::lasting_thread(const Op& op) const {
   const std::string& name = word(op.thread_name);
-  if (name.empty()) return name;
+  // The key `thread` cannot name a task.
+  if (name.empty() || op.actor.task != 0) return {};
   const std::string& command = word(op.process);
   const bool is_programs = base_name(std::string_view(command).substr(0, command.find(' '))).starts_with(name);
   const bool is_of_pool = name.find_first_of("0123456789") != std::string::npos || contains(name, "worker") ||
@@ -51,7 +52,7 @@ Pattern IndexedTrace::describe(OpIndex op, std::optional<OpIndex> held) const {
   Pattern pattern = writer_.describe(ops()[op]);
   if (pattern.family != Family::kOther) pattern.thread = lasting_thread(ops()[op]);
   pattern.nth = 1 + std::ranges::count_if(find(pattern), [&](OpIndex other) {
-                  return other < op && !(held && other > *held && ops()[other].thread == ops()[*held].thread);
+                  return other < op && !(held && other > *held && ops()[other].actor.id() == ops()[*held].actor.id());
                 });
   return pattern;
 }

@@ -13,15 +13,18 @@ namespace {
 constexpr size_t kRemembered = 16;
 constexpr size_t kMostPairs = 200'000;
 
-/// Tells the things that more than one thread touched. Most are not, and need no memory. Two that share a cell are only
+/// Tells the things that more than one actor touched. Most are not, and need no memory. Two that share a cell are only
 /// looked at needlessly.
 class SharedThings {
  public:
   SharedThings(const IndexedTrace& run, const Accesses& accesses) : users_(4 * run.ops().size() + 1) {
     for (OpIndex op = 0; op < run.ops().size(); ++op) {
       for (const Access touch : accesses.of(op)) {
-        pid_t& user = users_[touch.thing % users_.size()];
-        user = user == 0 || user == run.ops()[op].thread ? run.ops()[op].thread : kMany;
+        const Actor& actor = run.ops()[op].actor;
+        // Tasks are not told apart here, so what one touches is always looked at.
+        const uint32_t own = actor.task != 0 ? kMany : static_cast<uint32_t>(actor.id());
+        uint32_t& user = users_[touch.thing % users_.size()];
+        user = user == 0 || user == own ? own : kMany;
       }
     }
   }
@@ -29,9 +32,9 @@ class SharedThings {
   [[nodiscard]] bool has(uint64_t thing) const { return users_[thing % users_.size()] == kMany; }
 
  private:
-  static constexpr pid_t kMany = -1;
+  static constexpr uint32_t kMany = UINT32_MAX;
 
-  std::vector<pid_t> users_;
+  std::vector<uint32_t> users_;
 };
 
 class PairFinder {
@@ -65,18 +68,18 @@ class PairFinder {
   [[nodiscard]] uint64_t kind_of(OpIndex op) const { return mix(run_.place(op), std::min(run_.ordinal(op), 1U)); }
 
   void meet(const Earlier& access, Access touch) {
-    const pid_t thread = run_.ops()[access.op].thread;
+    const ActorId actor = run_.ops()[access.op].actor.id();
     std::vector<Earlier>& earlier = accesses_[touch.thing];
     for (const Earlier& other : earlier) {
-      if (run_.ops()[other.op].thread == thread || !touch.clashes_with(other.role) ||
-          clocks_.knows(thread, other.epoch))
+      if (run_.ops()[other.op].actor.id() == actor || !touch.clashes_with(other.role) ||
+          clocks_.knows(actor, other.epoch))
         continue;
       if (pairs_.size() < kMostPairs && given_.insert(mix(kind_of(other.op), kind_of(access.op))).second)
         pairs_.push_back({other.op, access.op});
     }
     // A loop takes one seat, and a crowd of readers does not push out the one that made the file.
     auto leaving = std::ranges::find_if(earlier, [&](const Earlier& other) {
-      return run_.ops()[other.op].thread == thread && kind_of(other.op) == kind_of(access.op);
+      return run_.ops()[other.op].actor.id() == actor && kind_of(other.op) == kind_of(access.op);
     });
     if (leaving == earlier.end() && earlier.size() == kRemembered) {
       const bool is_crowd = 2 * std::ranges::count(earlier, access.role, &Earlier::role) > std::ssize(earlier);

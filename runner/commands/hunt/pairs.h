@@ -6,7 +6,7 @@
 
 namespace miscue {
 
-/// Two operations of different threads that touch one thing, at least one to change it, and that nothing has ordered.
+/// Two operations of different actors that touch one thing, at least one to change it, and that nothing has ordered.
 struct Pair {
   OpIndex first;
   OpIndex second;

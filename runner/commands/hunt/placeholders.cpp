@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "runner/run/workspace.h"
+#include "fixture/base/surroundings.h"
 #include "runner/secrets/guess.h"
 
 namespace miscue {
@@ -23,9 +23,9 @@ std::string Placeholders::variable_with(const std::string& value) {
   return new_variable(value);
 }
 
-Node Placeholders::command(const Strings& words) {
+Command Placeholders::command(const Strings& words) {
   secrets_.find_in(join(words, " "));
-  Node args{.kind = Node::Kind::kList};
+  Command command;
   for (const std::string& word : words) {
     std::string source;
     size_t done = 0;
@@ -34,23 +34,19 @@ Node Placeholders::command(const Strings& words) {
                     variable_with(word.substr(part.from, part.to - part.from)), "}");
       done = part.to;
     }
-    args.items.push_back(Node::string(source + Text::literal(word.substr(done)).source));
+    command.args.push_back({source + Text::literal(word.substr(done)).source});
   }
-  return args;
+  return command;
 }
 
-void Placeholders::put_in_env(Node& scenario) {
-  const auto key = std::ranges::find(scenario.keys, "env", &Node::text);
-  if (key == scenario.keys.end()) return;
-  Node& env = scenario.items[key - scenario.keys.begin()];
-  for (size_t i = 0; i < env.keys.size(); ++i) {
-    const std::string& name = env.keys[i].text;
-    const std::string value = env.items[i].text;
+void Placeholders::put_in_env(Scenario& scenario) {
+  for (auto& [name, text] : scenario.env) {
+    const std::string value = text.source;
     const bool is_secret = secrecy_of_variable(name, value) == Secrecy::kSure || !telltales_in(value).empty();
     if (!is_secret || Text{value}.has_variables()) continue;
     secrets_.find_in_variable(name, value);
     // Mostly it is a fake key, for which any will do. Its own name would let in the user's real one.
-    env.items[i] = Node::string(cat("${", new_variable(value), ":-", Secrets::kStandIn, "}"));
+    text = {cat("${", new_variable(value), ":-", Secrets::kStandIn, "}")};
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fixture/script/node.h"
+#include "runner/scenario/scenario.h"
 #include "runner/secrets/secrets.h"
 
 namespace miscue {
@@ -9,11 +9,10 @@ namespace miscue {
 /// that is in no variable yet gets one of this process, so that the hunt's own runs still have it.
 class Placeholders {
  public:
-  /// The command as the value of `run`.
-  Node command(const Strings& words);
+  Command command(const Strings& words);
 
   /// In a scenario's `env`, only for what is sure to be a secret. Its file has the other values in the open anyway.
-  void put_in_env(Node& scenario);
+  void put_in_env(Scenario& scenario);
 
   /// A line for the top of the file that names the variables, or nothing.
   [[nodiscard]] std::string comment() const;

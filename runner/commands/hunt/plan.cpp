@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fixture/base/units.h"
+
 namespace miscue {
 namespace {
 
@@ -53,72 +55,89 @@ std::string name_for(const Party& party, const std::string& verb) {
   return join(parts, "_");
 }
 
+class PlanWriter {
+ public:
+  explicit PlanWriter(Scenario& scenario) : scenario_(scenario) {}
+
+  /// Returns the point that it holds.
+  PointId add(const Perturbation& change) {
+    using enum Stage;
+    const PointId x = point_for(change.held, verb_for(change.held.selector), change.fault);
+    if (!change.has_list()) return x;
+    const std::optional<PointId> start =
+        change.other_starts ? std::optional(point_for(*change.other_starts, "starts")) : std::nullopt;
+    // Nothing ever comes to that last point, so the runner gives up on it.
+    const PointId y = change.until ? point_for(*change.until, verb_for(change.until->selector))
+                                   : add_point({.optional = true}, "nothing_else_moves");
+    // In the order of the forms.
+    std::vector<Moment> moments = std::array<std::vector<Moment>, 5>{{{{x, kReached}, {y}, {x}},
+                                                                      {{x, kReached}, {y}, {x}, {y, kReturned}},
+                                                                      {{x, kReached}, {y, kReached}, {x}, {y}},
+                                                                      {{x}, {y}, {x, kReturned}},
+                                                                      {{y}, {x}}}}[static_cast<size_t>(change.form)];
+    const bool is_pin = change.form == Perturbation::Form::kPinned;
+    if (start && !is_pin) moments.insert(moments.begin() + 1, {*start});
+    // Pins that follow on from one another are one list.
+    const bool goes_on =
+        std::exchange(was_pin_, is_pin) && is_pin && scenario_.order.back().back() == Entry(moments[0]);
+    if (!goes_on) scenario_.order.emplace_back();
+    for (const Moment moment : std::span(moments).subspan(goes_on ? 1 : 0)) {
+      scenario_.order.back().emplace_back(moment);
+      is_sound = is_sound && !(moment.stage == kReturned && never_returns(scenario_.points[moment.point]));
+    }
+    return x;
+  }
+
+  bool is_sound = true;
+
+ private:
+  PointId point_for(const Party& party, const std::string& verb, std::optional<SyscallSelector::Fault> fault = {}) {
+    if (const auto known = ids_.find(party.selector); known != ids_.end()) return known->second;
+    Point point = party.selector.point();
+    // A named point can have only its own name, so one that the scenario has already must do.
+    const auto same = std::ranges::find(scenario_.points, point.name, &Point::name);
+    if (point.is_named() && same != scenario_.points.end()) {
+      is_sound = is_sound && same->is_named() && same->nth == point.nth && !same->every;
+      return same - scenario_.points.begin();
+    }
+    point.optional = party.is_optional;
+    if (fault) point.inject = {.fault = *fault};
+    const std::string name = point.is_named() ? point.name : name_for(party, verb);
+    return ids_[party.selector] = add_point(std::move(point), name);
+  }
+
+  PointId add_point(Point point, const std::string& name) {
+    point.name = name;
+    for (int number = 2; std::ranges::count(scenario_.points, point.name, &Point::name) > 0; ++number)
+      point.name = cat(name, "_", number);
+    scenario_.points.push_back(std::move(point));
+    return scenario_.points.size() - 1;
+  }
+
+  Scenario& scenario_;
+  std::map<Pattern, PointId> ids_;
+  bool was_pin_ = false;
+};
+
 }  // namespace
 
-Score::Score(const Plan& plan, Strings taken) : taken_(std::move(taken)) {
-  const auto point = [this](const Party& party) { return add(party, name_for(party, verb_for(party.selector))); };
-  Strings pins;
-  for (const Perturbation& perturbation : plan) {
-    const std::string held =
-        add(perturbation.held, name_for(perturbation.held, verb_for(perturbation.held.selector)), perturbation.inject);
-    if (!perturbation.has_list()) continue;
-    const std::string start = perturbation.other_starts
-                                  ? add(*perturbation.other_starts, name_for(*perturbation.other_starts, "starts"))
-                                  : "";
-    // Nothing ever comes to this point, so the runner gives up on it.
-    const std::string other = perturbation.until ? point(*perturbation.until) : unused("nothing_else_moves");
-    if (!perturbation.until) points_.push_back(other + ": {optional: true}");
-    // In the order of the forms.
-    Strings entries = std::array<Strings, 5>{{{held + ".reached", start, other, held},
-                                              {held + ".reached", start, other, held, other + ".returned"},
-                                              {held + ".reached", start, other + ".reached", held, other},
-                                              {held, start, other, held + ".returned"},
-                                              {other, held}}}[static_cast<size_t>(perturbation.form)];
-    std::erase(entries, "");
-    for (std::string& entry : entries) {
-      if (identifier(entry, SIZE_MAX) != replace_all(entry, ".", "_")) entry = quote(entry);
-    }
-    // Pins that follow on from one another are one list.
-    const bool is_pin = perturbation.form == Perturbation::Form::kPinned;
-    if (is_pin && !pins.empty() && pins.back() == entries.front()) {
-      entries.insert(entries.begin(), pins.begin(), pins.end() - 1);
-      lists_.pop_back();
-    }
-    pins = is_pin ? entries : Strings();
-    lists_.push_back(cat("[", join(entries, ", "), "]"));
-  }
-}
-
-std::string Score::unused(const std::string& name) {
-  std::string free = name;
-  for (int number = 2; std::ranges::count(taken_, free) > 0; ++number) free = cat(name, "_", number);
-  return taken_.emplace_back(free);
-}
-
-std::string Score::add(const Party& party, const std::string& name, const std::string& inject) {
-  const auto known = std::ranges::find(names_, party.selector, &std::pair<Pattern, std::string>::first);
-  if (known != names_.end()) return known->second;
-  const bool is_named = party.selector.family == Family::kOther;
-  const std::string own = is_named ? party.selector.data : unused(name);
-  Strings filters = {party.selector.filters(), inject.empty() ? "" : "inject: " + inject,
-                     party.is_optional ? "optional: true" : ""};
-  std::erase(filters, "");
-  points_.push_back(cat(is_named ? quote(own) : own, ": {", join(filters, ", "), "}"));
-  return names_.emplace_back(party.selector, own).second;
-}
-
-const std::string& Score::name_of(const Party& party) const {
-  return std::ranges::find(names_, party.selector, &std::pair<Pattern, std::string>::first)->second;
+std::optional<std::vector<PointId>> add_plan(const Plan& plan, Scenario& scenario) {
+  PlanWriter writer(scenario);
+  std::vector<PointId> held;
+  for (const Perturbation& change : plan) held.push_back(writer.add(change));
+  if (!writer.is_sound || !find_contradiction(chains_of(scenario.order)).empty()) return std::nullopt;
+  return held;
 }
 
 std::string tell_story(const Plan& plan) {
   Strings clauses;
   for (const Perturbation& perturbation : plan) {
     const bool is_on_return = perturbation.form == Perturbation::Form::kOnReturn;
-    if (!perturbation.inject.empty()) {
-      clauses.push_back(perturbation.until ? cat(perturbation.until->who, " gets what ", perturbation.held.who,
-                                                 " writes in two pieces")
-                                           : cat(doing(perturbation.held), " and gets ", perturbation.inject));
+    if (perturbation.fault) {
+      clauses.push_back(
+          perturbation.until
+              ? cat(perturbation.until->who, " gets what ", perturbation.held.who, " writes in two pieces")
+              : cat(doing(perturbation.held), " and gets {error: ", errno_name(*perturbation.fault->error), "}"));
     } else if (!perturbation.until) {
       clauses.push_back(cat("there is a long pause ", is_on_return ? "after " : "before ", doing(perturbation.held)));
     } else if (perturbation.form == Perturbation::Form::kRightBefore) {

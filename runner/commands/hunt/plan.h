@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runner/commands/trace/pattern.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 
@@ -36,40 +37,21 @@ struct Perturbation {
 
   Party held;
   Form form = Form::kAfter;
-  /// Without this, and without `inject`, it is held until nothing else can move or patience runs out.
+  /// Without this, and without a fault, it is held until nothing else can move or patience runs out.
   std::optional<Party> until;
   /// The start of the other's process or thread, which is then held until the first has arrived.
   std::optional<Party> other_starts;
-  /// As YAML.
-  std::string inject;
+  std::optional<SyscallSelector::Fault> fault;
   Duration patience{};
 
-  [[nodiscard]] bool has_list() const { return until || inject.empty(); }
+  [[nodiscard]] bool has_list() const { return until || !fault; }
 };
 
 using Plan = std::vector<Perturbation>;
 
-/// A plan in the words of a scenario.
-class Score {
- public:
-  /// No point is given one of the `taken` names.
-  Score(const Plan& plan, Strings taken);
-
-  /// The lines under `points`.
-  [[nodiscard]] const Strings& points() const { return points_; }
-  /// Each a list in YAML's brackets.
-  [[nodiscard]] const Strings& lists() const { return lists_; }
-  [[nodiscard]] const std::string& name_of(const Party& party) const;
-
- private:
-  std::string add(const Party& party, const std::string& name, const std::string& inject = {});
-  std::string unused(const std::string& name);
-
-  Strings taken_;
-  std::vector<std::pair<Pattern, std::string>> names_;
-  Strings points_;
-  Strings lists_;
-};
+/// Adds the plan's points and lists to a scenario, and returns the point that each perturbation holds. Nothing if the
+/// plan contradicts itself or the scenario, which is then of no use.
+std::optional<std::vector<PointId>> add_plan(const Plan& plan, Scenario& scenario);
 
 /// `git add opens .git/index.lock before git status renames .git/index`
 std::string tell_story(const Plan& plan);

@@ -8,6 +8,7 @@
 #include "runner/commands/hunt/pairs.h"
 #include "runner/commands/hunt/required.h"
 #include "runner/commands/hunt/window.h"
+#include "runner/verdict/patience.h"
 
 namespace miscue {
 namespace {
@@ -71,7 +72,7 @@ class Refiner {
     const IndexedTrace run(lead.trial.record, baseline_.vocabulary);
     const std::optional<Window> window = Window::of(run, lead.trial.held[index], baseline_.passing);
     if (!window) return false;
-    if (!perturbation.inject.empty()) {
+    if (perturbation.fault) {
       if (drops_the_rest(run, window->held)) finding_.kind = Finding::Kind::kImpossible;
       return finding_.kind != Finding::Kind::kImpossible && settle(lead, index + 1);
     }
@@ -121,7 +122,7 @@ class Refiner {
     const Op& cut = run.ops()[write];
     bool goes_on = false;
     for (const Op& op : std::span(run.ops()).subspan(write + 1)) {
-      if (op.pid != cut.pid) continue;
+      if (op.actor.pid != cut.actor.pid) continue;
       if (op.family == Family::kWrite && op.fd == cut.fd)
         return op.data != 0 && cut.value < 32 && !starts_with_rest(run, cut, op);
       goes_on = true;
@@ -205,16 +206,17 @@ class Refiner {
     has_tried_ = true;
     const IndexedTrace failed(lead.trial.record, baseline_.vocabulary);
     const Plan loose = loosened(lead.plan, {&failed, baseline_.run.get()});
-    Setting setting{.shows = finding_.symptom.checks(), .name = tell_story(lead.plan)};
+    Setting setting{.shows = finding_.symptom.shows(), .name = tell_story(lead.plan)};
     const Scenario& usual = lead.trial.file.scenario;
     setting.patience = std::max(kLongPatience, usual.patience.value_or(Duration()));
     for (const Perturbation& perturbation : lead.plan)
       setting.patience = std::max(setting.patience, 3 * perturbation.patience);
-    if (finding_.symptom.is_hang() || usual.timeout > Scenario().timeout) setting.timeout = usual.timeout;
+    if (finding_.symptom.is_hang() || usual.timeout > Scenario::kUsualTimeout) setting.timeout = usual.timeout;
     // A fixed program may use up the patience of each list, and that must not be taken for the hang.
     if (finding_.symptom.is_hang()) setting.timeout += kUsualPatience * std::ssize(lead.plan);
     return holds_up(loose, setting) ||
-           (trials_.write(loose, setting) != trials_.write(lead.plan, setting) && holds_up(lead.plan, setting));
+           (trials_.scenario_for(loose, setting) != trials_.scenario_for(lead.plan, setting) &&
+            holds_up(lead.plan, setting));
   }
 
   bool holds_up(const Plan& plan, const Setting& setting) {
@@ -222,7 +224,7 @@ class Refiner {
     std::optional<Trial> example;
     trials_.activity = "confirming a race";
     trials_.run(std::vector(confirmations_, std::pair(plan, setting)), false, [&](size_t, Trial trial) {
-      if (!trial.is_forced() || !trial.failed() || !(trial.verdict.bug_shows || setting.shows.empty())) return false;
+      if (!trial.is_forced() || !trial.failed() || !(trial.verdict.bug_shows || !setting.shows)) return false;
       trials_.activity = cat("confirming a race: ", ++confirmed, " of ", confirmations_);
       example = std::move(trial);
       return true;
@@ -232,7 +234,7 @@ class Refiner {
     finding_.kind = Finding::Kind::kRace;
     finding_.plan = plan;
     const Plan kept = with_required_points(plan, *baseline_.run);
-    finding_.scenario = trials_.write(kept, with_needed_patience(kept, setting, *example->record));
+    finding_.scenario = trials_.scenario_for(kept, with_needed_patience(kept, setting, *example->record));
     finding_.example = std::move(example);
     return true;
   }
@@ -275,7 +277,7 @@ class Refiner {
 }  // namespace
 
 Setting Baseline::setting_for(const Plan& plan) const {
-  Setting setting{.timeout = 3 * passing.duration + 1s, .shows = "{timed_out: true}"};
+  Setting setting{.timeout = 3 * passing.duration + 1s, .shows = Checks{.timed_out = true}};
   for (const Perturbation& perturbation : plan) setting.patience = std::max(setting.patience, perturbation.patience);
   setting.timeout += 2 * setting.patience * std::ssize(plan);
   return setting;

@@ -38,7 +38,7 @@ struct Finding {
   Plan plan;
   Symptom symptom;
   /// For a race: the scenario.
-  std::string scenario;
+  Scenario scenario;
   /// One of the runs that confirmed it, or else the first that failed.
   std::optional<Trial> example;
 };

@@ -25,7 +25,7 @@ int likelihood_of_staying(const Pattern& selector) {
   using enum Family;
   if (selector.family == kOpen) return selector.mode == OpenMode::kRead ? 2 : 0;
   if (selector.family == kClose || selector.family == kLock) return 1;
-  return std::ranges::count(std::array{kStat, kRead, kList, kConnect, kExec}, selector.family) > 0 ? 2 : 0;
+  return is_among(selector.family, {kStat, kRead, kList, kConnect, kExec}) ? 2 : 0;
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Plan with_required_points(Plan plan, const IndexedTrace& passed) {
   };
   for (const Perturbation& perturbation : plan) {
     if (perturbation.form == Perturbation::Form::kPinned) continue;
-    if (!perturbation.inject.empty() || (is_usual(perturbation.held) && !has_witness(perturbation.held)))
+    if (perturbation.fault || (is_usual(perturbation.held) && !has_witness(perturbation.held)))
       require(perturbation.held);
     if (perturbation.until && is_usual(*perturbation.until) && !has_witness(*perturbation.until))
       require(*perturbation.until);

@@ -88,11 +88,11 @@ bool Symptom::narrow(const RunRecord& failed) {
   return true;
 }
 
-std::string Symptom::checks() const {
-  if (is_hang_) return "{timed_out: true}";
-  if (!signs_.empty())
-    return cat("{", signs_.front().stream, ": ", quote(Text::literal(signs_.front().text).source), "}");
-  return exit_ == 0 ? "" : cat("{exit: ", exit_, "}");
+std::optional<Checks> Symptom::shows() const {
+  if (is_hang_) return Checks{.timed_out = true};
+  if (signs_.empty()) return exit_ == 0 ? std::nullopt : std::optional(Checks{.exit = ExitCheck{exit_}});
+  const Matcher sign = Matcher::containing({signs_.front().text});
+  return signs_.front().stream == "stdout" ? Checks{.out = sign} : Checks{.err = sign};
 }
 
 }  // namespace miscue

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/scenario/checks.h"
 #include "runner/secrets/secrets.h"
 #include "runner/verdict/verdict.h"
 
@@ -23,8 +24,10 @@ class Symptom {
 
   [[nodiscard]] bool is_hang() const { return is_hang_; }
 
-  /// In YAML's braces. Empty if nothing but the scenario's own checks tells the failure from a pass.
-  [[nodiscard]] std::string checks() const;
+  /// Nothing if only the scenario's own checks tell the failure from a pass.
+  [[nodiscard]] std::optional<Checks> shows() const;
+  /// The same on one line, for a message.
+  [[nodiscard]] std::string checks() const { return shows() ? flow(write_checks(*shows())) : ""; }
 
  private:
   struct Sign {

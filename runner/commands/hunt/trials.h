@@ -17,7 +17,7 @@ struct Trial {
   ScenarioFile file;
   std::shared_ptr<const RunRecord> record;
   Verdict verdict;
-  /// For each twist of the plan, what became of the point that it holds.
+  /// For each perturbation of the plan, what became of the point that it holds.
   std::vector<PointRecord> held;
 
   [[nodiscard]] bool failed() const { return verdict.result == Result::kFail; }
@@ -29,8 +29,7 @@ struct Setting {
   /// Left to the scenario if zero.
   Duration timeout{};
   Duration patience{};
-  /// As YAML.
-  std::string shows;
+  std::optional<Checks> shows;
   std::string name;
 };
 
@@ -38,10 +37,10 @@ struct Setting {
 class TrialRunner {
  public:
   /// `base` is the scenario to start from, whose paths are relative to `folder`.
-  TrialRunner(Node base, std::string folder, size_t jobs);
+  TrialRunner(Scenario base, std::string folder, size_t jobs);
 
-  /// The scenario for a plan.
-  [[nodiscard]] std::string write(const Plan& plan, const Setting& setting) const;
+  /// The scenario for a plan that has had a run.
+  [[nodiscard]] Scenario scenario_for(const Plan& plan, const Setting& setting) const;
 
   /// Gives each plan a run, and `take` its result, until `take` returns false. A plan that contradicts itself gets
   /// none. Throws `Interrupted`, and if a run cannot be set up.
@@ -58,10 +57,11 @@ class TrialRunner {
   size_t runs = 0;
 
  private:
-  Node base_;
+  [[nodiscard]] Scenario base_with(const Setting& setting) const;
+
+  Scenario base_;
   std::string folder_;
   size_t jobs_;
-  Strings taken_names_;
 };
 
 }  // namespace miscue

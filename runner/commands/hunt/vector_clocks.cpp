@@ -15,22 +15,22 @@ bool VectorClocks::Knowledge::has(Epoch epoch) const {
   return epoch.slot < others->size() && epoch.tick <= (*others)[epoch.slot];
 }
 
-bool VectorClocks::knows(pid_t thread, Epoch epoch) const { return threads_.at(thread).has(epoch); }
+bool VectorClocks::knows(ActorId actor, Epoch epoch) const { return actors_.at(actor).has(epoch); }
 
-VectorClocks::Knowledge& VectorClocks::of(pid_t thread, pid_t pid) {
-  if (!threads_.contains(thread)) start(thread, pid, nullptr);
-  return threads_[thread];
+VectorClocks::Knowledge& VectorClocks::of(const Actor& actor) {
+  if (!actors_.contains(actor.id())) start(actor, nullptr);
+  return actors_[actor.id()];
 }
 
-void VectorClocks::start(pid_t thread, pid_t pid, const Knowledge* parent) {
+void VectorClocks::start(const Actor& actor, const Knowledge* parent) {
   Knowledge born;
   const auto usable =
       std::ranges::find_if(free_, [parent](Epoch last) { return parent != nullptr && parent->has(last); });
   born.own = {usable != free_.end() ? usable->slot : slots_++ % kMostSlots, 0};
   if (usable != free_.end()) free_.erase(usable);
   if (parent != nullptr) learn(born, *parent);
-  threads_[thread] = std::move(born);
-  threads_of_[pid].push_back(thread);
+  actors_[actor.id()] = std::move(born);
+  actors_of_[actor.pid].push_back(actor.id());
 }
 
 void VectorClocks::learn(Knowledge& learner, const Knowledge& from) {
@@ -44,12 +44,12 @@ void VectorClocks::learn(Knowledge& learner, const Knowledge& from) {
 
 // A child may run, and bytes may be read, before the call that made them is seen to end.
 void VectorClocks::begin(const Op& op) {
-  Knowledge& own = of(op.thread, op.pid);
+  Knowledge& own = of(op.actor);
   own.own.tick = ++tick_;
   if (op.value <= 0) return;
   if (op.family == Family::kSpawn || op.family == Family::kThread)
-    start(op.value, op.family == Family::kSpawn ? op.value : op.pid, &own);
-  if (op.family == Family::kSpawn) children_[op.pid].push_back(op.value);
+    start({op.family == Family::kSpawn ? op.value : op.actor.pid, op.value}, &own);
+  if (op.family == Family::kSpawn) children_[op.actor.pid].push_back(op.value);
   if (op.family == Family::kWrite && op.channel != 0) {
     // No stream holds so many writes. Its reader is outside the run.
     constexpr size_t kMostUnread = 4096;
@@ -63,9 +63,9 @@ void VectorClocks::begin(const Op& op) {
 }
 
 VectorClocks::Epoch VectorClocks::end(const Op& op) {
-  Knowledge& own = of(op.thread, op.pid);
+  Knowledge& own = of(op.actor);
   if (op.value > 0 && op.family == Family::kRead && op.channel != 0) read(op, own);
-  if (op.value > 0 && op.family == Family::kWait && op.value != op.pid) reap(op, own);
+  if (op.value > 0 && op.family == Family::kWait && op.value != op.actor.pid) reap(op, own);
   return own.own;
 }
 
@@ -82,14 +82,14 @@ void VectorClocks::read(const Op& op, Knowledge& reader) {
 
 void VectorClocks::reap(const Op& wait, Knowledge& waiter) {
   // A shell that waits for its latest command also takes whichever earlier one happens to have ended.
-  std::vector<pid_t>& children = children_[wait.pid];
+  std::vector<pid_t>& children = children_[wait.actor.pid];
   const bool is_by_chance = wait.takes_any && !children.empty() && children.back() != wait.value;
   std::erase(children, wait.value);
   children_.erase(wait.value);
-  const auto process = threads_of_.extract(wait.value);
+  const auto process = actors_of_.extract(wait.value);
   if (!process) return;
-  for (const pid_t thread : process.mapped()) {
-    const auto gone = threads_.extract(thread);
+  for (const ActorId actor : process.mapped()) {
+    const auto gone = actors_.extract(actor);
     if (!gone) continue;
     if (!is_by_chance) learn(waiter, gone.mapped());
     if (free_.size() < kMostSlots) free_.push_back(gone.mapped().own);

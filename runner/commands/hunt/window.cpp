@@ -67,11 +67,11 @@ std::optional<OpIndex> start_of_party(const IndexedTrace& run, OpIndex op, OpInd
   const std::vector<Op>& ops = run.ops();
   const Op& own = ops[op];
   const auto first = std::ranges::find_if(ops, [&](const Op& other) {
-    return other.pid == own.pid && other.process == own.process &&
-           (own.pid != ops[held].pid || other.thread == own.thread);
+    return other.actor.pid == own.actor.pid && other.process == own.process &&
+           (own.actor.pid != ops[held].actor.pid || other.actor.id() == own.actor.id());
   });
   const auto index = static_cast<OpIndex>(first - ops.begin());
-  return index == op || own.thread == ops[held].thread ? std::nullopt : std::optional(index);
+  return index == op || own.actor.id() == ops[held].actor.id() ? std::nullopt : std::optional(index);
 }
 
 }  // namespace miscue

@@ -1,8 +1,6 @@
 #include "runner/commands/record/recorder.h"
 
-#include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include <filesystem>
 
 #include "runner/linux/launch.h"
+#include "runner/linux/poller.h"
 #include "runner/linux/proc.h"
 #include "runner/linux/process_tree.h"
 #include "runner/scenario/yaml.h"
@@ -30,9 +29,8 @@ struct Relay {
   int to;
   std::string waiting;
 
-  [[nodiscard]] pollfd wish() const {
-    if (!pipe) return {-1};
-    return waiting.empty() ? pollfd{from, POLLIN} : pollfd{to, POLLOUT};
+  void watch(Poller& poller, std::function<void()> on_ready) const {
+    if (pipe) poller.on_ready(waiting.empty() ? from : to, waiting.empty() ? POLLIN : POLLOUT, std::move(on_ready));
   }
 
   /// Returns the bytes that it read.
@@ -64,19 +62,12 @@ size_t unread_in(const Fd& pipe) {
   return ioctl(pipe.get(), FIONREAD, &bytes) == 0 ? bytes : 0;
 }
 
-Fd catch_signals() {
-  sigset_t signals{};
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGCHLD, SIG_DFL);
-  return adopt(signalfd(-1, &signals, SFD_CLOEXEC), "cannot catch signals");
-}
-
 class Recorder {
  public:
   explicit Recorder(const Strings& command)
       : recording_{command, std::filesystem::current_path(), inherited_environment()} {
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGCHLD, SIG_DFL);
     require_process_listing();
     adopt_orphans();
     Pipe out = make_pipe();
@@ -89,23 +80,23 @@ class Recorder {
       its_input_ = std::move(in.read);
     }
     child_ = launch({.args = command,
+                     .role = its_input_ ? Launch::Role::kCommand : Launch::Role::kCommandAtTerminal,
                      .environment = recording_.environment,
                      .cwd = recording_.cwd,
                      .streams = {its_input_ ? its_input_.get() : STDIN_FILENO, out.write.get(), err.write.get()},
-                     .stays_in_group = !its_input_});
+                     .inherits_descriptors = true});
     outputs_ = {relay_from(std::move(out.read), STDOUT_FILENO), relay_from(std::move(err.read), STDERR_FILENO)};
   }
 
   Recording run() {
-    const Fd process = open_process(child_.pid);
+    const Fd process = open_process(child_);
     while (turn(process.get())) {
     }
-    waitpid(child_.pid, &recording_.wait_status, 0);
+    waitpid(child_, &recording_.wait_status, 0);
     end_children([this](pid_t pid) { return std::ranges::count(inherited_, pid) > 0; });
-    if (const std::string excuse = read_all(child_.excuse.get()); !excuse.empty()) throw std::runtime_error(excuse);
 
     // With every writer gone, the pipes come to their end.
-    child_.pid = 0;
+    child_ = 0;
     input_.pipe.close();
     while ((outputs_[0].pipe || outputs_[1].pipe) && turn(-1)) {
     }
@@ -116,21 +107,25 @@ class Recorder {
  private:
   /// Returns false once `process` has exited or, after that, on a signal.
   bool turn(int process) {
-    std::array<pollfd, 5> fds = {outputs_[0].wish(), outputs_[1].wish(), input_.wish(), pollfd{signals_.get(), POLLIN},
-                                 pollfd{process, POLLIN}};
-    if (poll(fds.data(), fds.size(), -1) < 0 && errno != EINTR) throw_errno("cannot wait");
+    bool goes_on = true;
+    Poller poller;
     // Output first: it came before whatever is passed on below.
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      if (fds[i].revents == 0) continue;
-      if (!outputs_[i].waiting.empty()) {
-        outputs_[i].drain();
-      } else if (const std::string_view bytes = outputs_[i].fill(); !bytes.empty()) {
-        note_input();
-        note({i == 0 ? Stream::kOut : Stream::kErr, std::string(bytes)});
-      }
+    outputs_[0].watch(poller, [this] { pass_output(outputs_[0], Stream::kOut); });
+    outputs_[1].watch(poller, [this] { pass_output(outputs_[1], Stream::kErr); });
+    input_.watch(poller, [this] { pass_input(); });
+    poller.on_readable(signals_.get(), [&] { goes_on = pass_signal(); });
+    poller.on_readable(process, [&goes_on] { goes_on = false; });
+    poller.wait();
+    return goes_on;
+  }
+
+  void pass_output(Relay& output, Stream stream) {
+    if (!output.waiting.empty()) {
+      output.drain();
+    } else if (const std::string_view bytes = output.fill(); !bytes.empty()) {
+      note_input();
+      note({stream, std::string(bytes)});
     }
-    if (fds[2].revents != 0) pass_input();
-    return (fds[3].revents == 0 || pass_signal()) && fds[4].revents == 0;
   }
 
   void pass_input() {
@@ -143,14 +138,13 @@ class Recorder {
   }
 
   bool pass_signal() {
-    signalfd_siginfo signal{};
-    if (read(signals_.get(), &signal, sizeof signal) < 0 || child_.pid == 0) return false;
+    const auto signal = take_signal(signals_);
+    if (!signal || child_ == 0) return false;
     note_input();
-    note({.kind = Stream::kSignal, .signal = static_cast<int>(signal.ssi_signo)});
+    note({.kind = Stream::kSignal, .signal = static_cast<int>(signal->ssi_signo)});
     // A terminal signals a whole group, and that has reached the program already if it is in ours.
-    const bool is_from_terminal = signal.ssi_code == SI_KERNEL;
-    if (!is_from_terminal || its_input_)
-      kill(is_from_terminal ? -child_.pid : child_.pid, static_cast<int>(signal.ssi_signo));
+    const bool is_from_terminal = signal->ssi_code == SI_KERNEL;
+    if (!is_from_terminal || its_input_) kill(is_from_terminal ? -child_ : child_, static_cast<int>(signal->ssi_signo));
     return true;
   }
 
@@ -170,8 +164,8 @@ class Recorder {
 
   Recording recording_;
   std::vector<pid_t> inherited_ = proc::descendants(getpid());
-  Fd signals_ = catch_signals();
-  Launched child_;
+  Fd signals_ = catch_signals(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2});
+  pid_t child_ = 0;
   Relay input_{};
   std::array<Relay, 2> outputs_{};
   /// The program's end of its stdin, which tells how much it has not read.

@@ -8,9 +8,8 @@
 
 #include "fixture/base/json.h"
 #include "runner/commands/record/variables.h"
-#include "runner/scenario/load.h"
+#include "runner/scenario/write.h"
 #include "runner/scenario/yaml.h"
-#include "runner/scenario/yaml_writer.h"
 #include "runner/secrets/secrets.h"
 
 namespace miscue {
@@ -206,7 +205,7 @@ class ScriptWriter {
     }
     message["id"] = nullptr;
     Node answer = with_variables(message);
-    answer.items[answer.find("id") - answer.items.data()] =
+    *answer.find("id") =
         Node::string(variables_.capture_after(await, "request", Node::map("json", Node::string("id"))));
     add_output(Node::map("emit", std::move(answer)));
   }
@@ -265,15 +264,16 @@ Recording first_part(Recording recording) {
 }  // namespace
 
 Script write_script(const Recording& whole) {
-  constexpr size_t kRoomForChecksum = 128;
+  // A first line with the name of the program, and a last one with a checksum.
+  constexpr size_t kRoomForComments = 2 * kKiB;
   Script script;
   const Secrets secrets = secrets_in(whole);
-  const std::string header =
-      cat("# One call of ", printable(base_name(whole.command.front())), ", as it was recorded.\n");
   Recording recording = first_part(whole);
   for (bool as_json = true;; as_json = false) {
-    script.yaml = header + write_yaml(ScriptWriter(recording, secrets, as_json).write());
-    if (load_scenario("", script.yaml + std::string(kRoomForChecksum, '\n')).errors.empty()) break;
+    Problems problems;
+    const Node steps = ScriptWriter(recording, secrets, as_json).write();
+    script.scenario.agents = {parse_agent("", {steps, "the agent", problems})};
+    if (problems.empty() && fits_in_a_file(script.scenario, kRoomForComments)) break;
     if (as_json) continue;
     if (recording.events.empty()) throw std::runtime_error("the call cannot be written as a scenario");
     recording.is_cut = true;

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "runner/commands/record/recording.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 
 struct Script {
-  std::string yaml;
+  Scenario scenario;
   /// Where it differs from what was recorded.
   Strings warnings;
   /// Whether the call said more than a scenario can hold. The replay then fails where the recording ends.

@@ -32,22 +32,18 @@ Strings Findings::words() const {
   return words;
 }
 
-void add_torture_checks(Node& scenario) {
-  Node expect = Node::map("calls", Node::map(scenario.find("agents")->keys.front().text,
-                                             Node::map("when", Node::map("call", Node::scalar("1")))));
-  expect.items.front().items.front().add("count", Node::scalar("1"));
+void add_torture_checks(Scenario& scenario) {
+  scenario.expect.calls.push_back({scenario.agents.front().name, When{.calls = {1}}, 1});
   // With this check, the keeper waits to see whether a process that is left is only on its way out.
-  expect.add("leaks", Node::scalar("0"));
-  scenario.add("expect", std::move(expect));
+  scenario.expect.leaks = 0;
 }
 
-Findings findings_of(const ScenarioFile& file, const RunRecord& record) {
+Findings findings_of(const LibraryEntry& entry, const Scenario& scenario, const RunRecord& record) {
   if (!record.error.empty()) return {.untested = record.error};
-  if (!record.expect.front().holds)
-    return {.untested = "the command never called " + file.scenario.agents.front().name};
+  if (!record.expect.front().holds) return {.untested = "the command never called " + scenario.agents.front().name};
   if (!record.agent_errors.empty()) return {.untested = record.agent_errors.front()};
   const auto idle = std::ranges::find(record.faults, false, &FaultRecord::fired);
-  const std::string& outcome = file.scenario.agents.front().source.find("x-outcome")->text;
+  const std::string_view outcome = entry.outcome();
 
   Findings findings{.hung = record.timed_out, .leaked = !record.leaks.empty()};
   const bool failed = !findings.hung && record.exit != 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/model/run_record.h"
+#include "runner/scenario/library.h"
 #include "runner/scenario/load.h"
 
 namespace miscue {
@@ -22,9 +23,9 @@ struct Findings {
 };
 
 /// Adds to a scenario with one agent what `findings_of` needs to know of its run.
-void add_torture_checks(Node& scenario);
+void add_torture_checks(Scenario& scenario);
 
 /// Pure, as a verdict is.
-Findings findings_of(const ScenarioFile& file, const RunRecord& record);
+Findings findings_of(const LibraryEntry& entry, const Scenario& scenario, const RunRecord& record);
 
 }  // namespace miscue

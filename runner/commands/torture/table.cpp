@@ -4,7 +4,7 @@
 
 #include "fixture/base/json.h"
 #include "fixture/base/units.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 #include "runner/report/terminal.h"
 #include "runner/secrets/masked_json.h"
 

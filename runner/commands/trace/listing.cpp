@@ -5,7 +5,7 @@
 
 #include "runner/commands/trace/noise.h"
 #include "runner/commands/trace/pattern.h"
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 
 namespace miscue {
 namespace {
@@ -39,7 +39,7 @@ class Numbering {
     const bool has_fixed_name = !pattern.path.empty() && !pattern.path.ends_with('*');
     const std::vector<size_t>& candidates = by_kind_[{
         op.family, has_fixed_name ? base_name(seen.words[op.second_path != 0 ? op.second_path : op.path]) : ""}];
-    Count& count = counts_[pattern.filters() + pattern.data];
+    Count& count = counts_[pattern];
     PatternFilter filter(pattern, record_);
     for (; count.next < candidates.size() && candidates[count.next] <= index; ++count.next) {
       if (filter.fits(seen.ops[candidates[count.next]])) ++count.fitting;
@@ -56,7 +56,7 @@ class Numbering {
   const RunRecord& record_;
   /// The operations of each family, and of each family and file name.
   std::map<std::pair<Family, std::string_view>, std::vector<size_t>> by_kind_;
-  std::map<std::string, Count> counts_;
+  std::map<Pattern, Count> counts_;
 };
 
 struct Line {
@@ -75,7 +75,7 @@ std::string render(Line line, const Trace& trace) {
   if (!seen.result.empty() && seen.result != "ok") remark += " = " + seen.result;
   if (line.times > 1) remark += cat(", ", line.times, " times");
   const std::string name = line.op->family == Family::kOther ? seen.data + ": " : "";
-  return printable(cat("  ", name, "{", line.selector.filters(), "}  ", remark)) + "\n";
+  return printable(cat("  ", name, flow(write_point(line.selector.point())), "  ", remark)) + "\n";
 }
 
 }  // namespace
@@ -98,7 +98,7 @@ std::string list_operations(const RunRecord& record, const ListingFilter& filter
       ++noise;
       continue;
     }
-    const auto [entry, is_new] = index_of.try_emplace({seen.pid, seen.process}, processes.size());
+    const auto [entry, is_new] = index_of.try_emplace({seen.actor.pid, seen.process}, processes.size());
     std::vector<Line>& lines = is_new ? processes.emplace_back() : processes[entry->second];
     const Pattern selector = writer.describe(op);
     if (!lines.empty() && lines.back().selector == selector &&
@@ -114,7 +114,7 @@ std::string list_operations(const RunRecord& record, const ListingFilter& filter
     const OperationRecord first = trace.to_record(*lines.front().op);
     const std::string command =
         first.process.empty() ? "the runner" : shorten(Phrases(record).text(first.process), 200);
-    text += cat("# ", printable(command), " (pid ", first.pid, ")\n");
+    text += cat("# ", printable(command), " (pid ", first.actor.pid, ")\n");
     for (const Line& line : lines) text += render(line, trace);
   }
   text += shown == 0 ? "# No operation to show.\n" : "# The numbers give the order across processes.\n";

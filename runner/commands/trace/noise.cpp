@@ -35,7 +35,7 @@ bool is_noise(const OperationRecord& seen, const RunRecord& record) {
   if (seen.call == "exec") return false;
   const std::string& path = seen.paths.back();
   if (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) return seen.call != "write" || seen.fd > 2;
-  if (path.starts_with("/proc/") && path.starts_with(cat("/proc/", seen.pid, "/"))) return true;
+  if (path.starts_with("/proc/") && path.starts_with(cat("/proc/", seen.actor.pid, "/"))) return true;
   if (std::ranges::any_of(std::array{"/__pycache__", "/hsperfdata_", "/nscd/"},
                           [&path](const char* part) { return contains(path, part); }))
     return true;

@@ -3,24 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "fixture/base/json.h"
 #include "runner/commands/trace/noise.h"
 
 namespace miscue {
 namespace {
 
+/// With both, a point still fits on one line of its file.
 constexpr size_t kLongestCommand = 48;
 constexpr size_t kLongestData = 24;
-
-/// As a scalar inside YAML's braces, where `${` is a variable.
-std::string scalar(const std::string& text) {
-  const bool is_plain =
-      !text.empty() && !contains("*@-~ ", text.substr(0, 1)) && !text.ends_with(' ') && text != "null" &&
-      text != "true" && text != "false" && text != "Null" && text != "NULL" &&
-      std::ranges::all_of(text, [](char letter) {
-        return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("_./-*=+@ ", {&letter, 1});
-      });
-  return is_plain ? text : quote(text);
-}
 
 /// The start of what was written, as far as it is plain text.
 std::string telling_data(const std::string& data) {
@@ -35,23 +26,28 @@ bool is_number(std::string_view text) {
 
 }  // namespace
 
-std::string Pattern::filters() const {
-  const auto literal = [](const std::string& text) { return scalar(Text::literal(text).source); };
-  Strings parts;
-  if (family != Family::kOther) parts.push_back("call: " + family_names()[static_cast<size_t>(family)]);
-  if (!path.empty()) parts.push_back("path: " + scalar(path));
-  if (port != OperationRecord::kNone) parts.push_back(cat("port: ", port));
-  if (fd != OperationRecord::kNone) parts.push_back(cat("fd: ", fd));
-  if (stream) parts.emplace_back("stream: true");
-  if (mode != OpenMode::kRead) parts.emplace_back(mode == OpenMode::kCreate ? "mode: create" : "mode: write");
-  if (!data.empty() && family != Family::kOther) parts.push_back("data: " + literal(data));
-  Strings texts;
-  for (const std::string& part : process) texts.push_back(literal(part));
-  if (!texts.empty())
-    parts.push_back(texts.size() == 1 ? "process: " + texts[0] : cat("process: [", join(texts, ", "), "]"));
-  if (!thread.empty()) parts.push_back("thread: " + literal(thread));
-  if (nth != 1) parts.push_back(cat("nth: ", nth));
-  return join(parts, ", ");
+Point Pattern::point() const {
+  // A scenario file is UTF-8, and a trial must match only what the file would.
+  const auto in_utf8 = [](const std::string& text) {
+    return is_utf8(text) ? text : parse_json(quote(text)).get<std::string>();
+  };
+  Point point{.nth = static_cast<int64_t>(nth)};
+  if (family == Family::kOther) {
+    point.name = data;
+    return point;
+  }
+  SyscallSelector& call = point.selector.emplace<SyscallSelector>(SyscallSelector{family});
+  if (!path.empty()) call.path = Text{in_utf8(path)};
+  if (port != OperationRecord::kNone) call.port = Text{cat(port)};
+  if (fd != OperationRecord::kNone) call.fd = fd;
+  if (stream) call.stream = true;
+  if (mode != OpenMode::kRead) call.mode = mode;
+  if (!data.empty()) call.data = Matcher::containing({data});
+  Strings parts(process.size());
+  std::ranges::transform(process, parts.begin(), in_utf8);
+  if (!parts.empty()) point.process = Matcher::containing(parts);
+  if (!thread.empty()) point.thread = Text::literal(in_utf8(thread));
+  return point;
 }
 
 PatternMaker::PatternMaker(const RunRecord& record, const Vocabulary& vocabulary)

@@ -7,10 +7,11 @@
 #include "runner/commands/trace/vocabulary.h"
 #include "runner/model/glob.h"
 #include "runner/model/run_record.h"
+#include "runner/points/point.h"
 
 namespace miscue {
 
-/// A selector, as data. What is empty or `kNone` is left out.
+/// Picks out operations of a trace, as a selector does in a run. What is empty or `kNone` is left out.
 struct Pattern {
   /// `kOther` is a named point, whose name is in `data`.
   Family family = Family::kOther;
@@ -27,10 +28,9 @@ struct Pattern {
 
   size_t nth = 1;
 
-  /// As YAML, without the braces.
-  [[nodiscard]] std::string filters() const;
-
-  bool operator==(const Pattern&) const = default;
+  /// The point that matches the same. Only a named one has a name yet.
+  [[nodiscard]] Point point() const;
+  auto operator<=>(const Pattern&) const = default;
 };
 
 /// Describes an operation that was seen so that another run finds it again, wherever that is checked out: without

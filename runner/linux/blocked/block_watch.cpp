@@ -45,7 +45,7 @@ bool BlockWatch::sleeps_with_all_others() const {
   };
   const std::string before = switches();
   const auto runs = [](pid_t thread) { return proc::state(thread) != 'S'; };
-  return before.starts_with('S') && std::ranges::none_of(proc::numbers_in(pid_, "task"), runs) && switches() == before;
+  return before.starts_with('S') && std::ranges::none_of(proc::threads(pid_), runs) && switches() == before;
 }
 
 }  // namespace miscue

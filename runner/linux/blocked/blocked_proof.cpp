@@ -39,7 +39,7 @@ std::optional<BlockedProof::Snapshot> BlockedProof::snapshot_if_all_stuck() cons
   // One living thread of each process. A leader that has ended shows nothing of its process.
   std::map<pid_t, pid_t> living;
   for (const pid_t pid : processes_) {
-    const std::vector<pid_t> threads = proc::numbers_in(pid, "task");
+    const std::vector<pid_t> threads = proc::threads(pid);
     if (threads.empty()) return std::nullopt;
     for (const pid_t thread : threads) {
       const std::string status = proc::read(thread, "status");
@@ -66,7 +66,7 @@ std::vector<Waiter> BlockedProof::waiters() const {
   std::vector<Waiter> waiters;
   for (const pid_t pid : processes_) {
     const std::string command = shorten(proc::command_line(pid), 1000);
-    for (const pid_t thread : proc::numbers_in(pid, "task")) {
+    for (const pid_t thread : proc::threads(pid)) {
       const char state = proc::state(thread);
       if (state == '\0' || has_ended(state) || run_.held_threads.contains(thread) || waiters.size() == kMost) continue;
       waiters.push_back({command, thread == pid ? "" : proc::thread_name(thread),

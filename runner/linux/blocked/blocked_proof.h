@@ -8,14 +8,9 @@
 #include <string>
 #include <vector>
 
-namespace miscue {
+#include "runner/model/run_record.h"
 
-/// What one thread that is not held is doing.
-struct Waiter {
-  std::string process;
-  std::string thread;
-  std::string waits_in;
-};
+namespace miscue {
 
 /// Looks at every thread below this process, to tell whether the run can get any further by itself.
 ///

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <poll.h>
+#include <seccomp.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -64,7 +65,7 @@ SleepingThread::SleepingThread(pid_t pid, pid_t thread, char state, WakeSources:
   if (number < 0) return;
   call_.number = static_cast<int>(number);
   for (size_t i = 0; i < call_.args.size(); ++i) call_.args[i] = std::strtoull(words[i + 1].data(), nullptr, 16);
-  if (call_.number == SYS_restart_syscall && is_restarted_poll(call_)) call_.number = SYS_poll;
+  if (call_.number == SYS_restart_syscall && is_restarted_poll(call_)) call_.number = SCMP_SYS(poll);
   name_ = call_.number == SYS_restart_syscall ? "a timed wait" : syscall_name(call_.number);
 }
 

@@ -12,8 +12,10 @@ namespace {
 
 constexpr uint64_t kScratchSize = 64 * kKiB;
 
-/// An instruction reaches 2 GiB around itself. This leaves half of that for the size of its own file.
-bool is_within_reach(uint64_t one, uint64_t other) { return std::max(one, other) - std::min(one, other) < 1024 * kMiB; }
+/// Half of the reach is left for the size of the instruction's own file.
+bool is_within_reach(uint64_t one, uint64_t other) {
+  return std::max(one, other) - std::min(one, other) < processor::kReach / 2;
+}
 
 uint64_t find_system_call_instruction(pid_t thread, const std::vector<proc::Mapping>& mappings) {
   // The vDSO and the loader lie at the top, and are small.
@@ -29,7 +31,7 @@ uint64_t find_system_call_instruction(pid_t thread, const std::vector<proc::Mapp
 
 }  // namespace
 
-std::map<PointId, std::set<std::string>> AddressSpace::find_sites(pid_t thread, SymbolIndex& symbols,
+std::map<PointId, std::set<std::string>> AddressSpace::find_sites(pid_t thread, const Search& search,
                                                                   const std::vector<PointId>& points) {
   std::vector<proc::Mapping> mappings = proc::mappings(thread);
   std::erase_if(mappings, [](const proc::Mapping& one) { return !one.is_code || !one.file.starts_with('/'); });
@@ -38,23 +40,22 @@ std::map<PointId, std::set<std::string>> AddressSpace::find_sites(pid_t thread, 
 
   std::map<PointId, std::set<std::string>> ambiguous;
   for (const PointId point : points) {
-    std::vector<const SymbolIndex::FileHits*> files_hits;
+    std::vector<const FileHits*> all;
     int best = 0;
     for (const proc::Mapping& mapping : mappings) {
-      best = std::max(best, files_hits.emplace_back(&symbols.hits(point, mapping, mapping.file == program))->rank);
+      best = std::max(best, all.emplace_back(&search(point, mapping, mapping.file == program))->rank);
     }
     std::set<std::string> choices;
-    for (const SymbolIndex::FileHits* hits : files_hits) {
+    for (const FileHits* hits : all) {
       if (hits->rank == best) choices.insert(hits->choices.begin(), hits->choices.end());
     }
-    for (size_t i = 0; i < files_hits.size(); ++i) {
-      for (const SymbolIndex::Entry& entry : files_hits[i]->entries) {
+    for (size_t i = 0; i < all.size(); ++i) {
+      for (const FileHits::Entry& entry : all[i]->entries) {
         const uint64_t address = mappings[i].begin + entry.offset - mappings[i].offset;
         if (address < mappings[i].begin || address >= mappings[i].end) continue;
         Site& site = sites_.try_emplace(address, Site{entry.code, address - entry.location.address}).first->second;
         const bool is_listed = !site.points.empty() && site.points.back().first == point;
-        if (files_hits[i]->rank == best && choices.size() == 1 && !is_listed)
-          site.points.emplace_back(point, &entry.location);
+        if (all[i]->rank == best && choices.size() == 1 && !is_listed) site.points.emplace_back(point, &entry.location);
       }
     }
     if (choices.size() > 1) ambiguous.emplace(point, std::move(choices));

@@ -3,9 +3,12 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
-#include "runner/points/native/symbol_index.h"
+#include "runner/linux/breakpoints/location.h"
+#include "runner/linux/proc.h"
+#include "runner/model/chain.h"
 
 namespace miscue {
 
@@ -27,9 +30,11 @@ class AddressSpace {
     std::vector<std::pair<PointId, const Location*>> points;
   };
 
+  using Search = std::function<const FileHits&(PointId, const proc::Mapping&, bool is_program)>;
+
   /// Finds the sites of these points in the files that the process has loaded. Returns the points that are ambiguous,
   /// with their choices; those get none.
-  std::map<PointId, std::set<std::string>> find_sites(pid_t thread, SymbolIndex& symbols,
+  std::map<PointId, std::set<std::string>> find_sites(pid_t thread, const Search& search,
                                                       const std::vector<PointId>& points);
 
   void plant_traps(pid_t thread, const std::function<bool(PointId)>& is_wanted) const;

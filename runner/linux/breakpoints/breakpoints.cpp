@@ -11,7 +11,8 @@ namespace miscue {
 
 AddressSpace& Breakpoints::find_sites(const Caller& caller) {
   AddressSpace& space = spaces_[caller.pid];
-  for (const auto& [point, choices] : space.find_sites(caller.thread, symbols_, listener_.points_in(caller)))
+  for (const auto& [point, choices] : space.find_sites(
+           caller.thread, std::bind_front(&CodeListener::hits_in, &listener_), listener_.points_in(caller)))
     listener_.on_ambiguity(point, caller, choices);
   return space;
 }
@@ -50,7 +51,7 @@ bool Breakpoints::take_stop(const Caller& caller, int status) {
 
   siginfo_t cause{};
   if (status >> 8 == SIGTRAP && ptrace(PTRACE_GETSIGINFO, caller.thread, nullptr, &cause) == 0) {
-    if (cause.si_code == SI_KERNEL && take_trap(caller)) return true;
+    if (cause.si_code == processor::kTrapCode && take_trap(caller)) return true;
     if (thread != nullptr && (cause.si_code == TRAP_TRACE || cause.si_code == TRAP_HWBKPT)) {
       go_on(*thread);
       return true;
@@ -63,7 +64,7 @@ bool Breakpoints::take_stop(const Caller& caller, int status) {
 bool Breakpoints::take_trap(const Caller& caller) {
   const std::optional<processor::Position> now = processor::position(caller.thread);
   if (!now) return true;
-  const uint64_t address = now->code - processor::trap_instruction().size();
+  const uint64_t address = processor::trap_address(*now);
   AddressSpace& space = spaces_[caller.pid];
   // A forked process has its parent's traps, which we come to know only now. Any other is the program's own.
   const AddressSpace::Site* site = space.site_at(address);
@@ -91,16 +92,16 @@ bool Breakpoints::take_trap(const Caller& caller) {
   return true;
 }
 
-bool Breakpoints::start(Frame& frame, const Inject& inject) {
+bool Breakpoints::start(Frame& frame, const std::variant<int64_t, double>* value, std::optional<int> signal) {
   if (frame.state_ != Frame::State::kInFront) return false;
   Thread& thread = threads_.at(frame.thread_);
   frame.enter();
-  if (inject.value) {
-    processor::set_result(thread.id, *inject.value);
+  if (value != nullptr) {
+    processor::set_result(thread.id, *value);
     processor::jump(thread.id, spaces_.at(thread.pid).way_out());
   }
   // A stopped tracee cannot be reaped behind our back, so its id is still its own.
-  if (inject.signal) frame.was_signalled_ = tgkill(thread.pid, thread.id, *inject.signal) == 0;
+  if (signal) frame.was_signalled_ = tgkill(thread.pid, thread.id, *signal) == 0;
   go_on(thread);
   return true;
 }
@@ -109,7 +110,7 @@ bool Breakpoints::resume(Frame& frame) {
   // A thread that has been killed is no longer at this stop, though we may not have heard of it yet.
   siginfo_t cause{};
   if (frame.state_ != Frame::State::kLeaving || ptrace(PTRACE_GETSIGINFO, frame.thread_, nullptr, &cause) != 0 ||
-      (cause.si_code != TRAP_TRACE && cause.si_code != TRAP_HWBKPT && cause.si_code != SI_KERNEL)) {
+      (cause.si_code != TRAP_TRACE && cause.si_code != TRAP_HWBKPT && cause.si_code != processor::kTrapCode)) {
     return false;
   }
   Thread& thread = threads_.at(frame.thread_);

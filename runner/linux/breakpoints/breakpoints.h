@@ -16,6 +16,8 @@ class CodeListener {
   /// The points that could be in this process's program, in the order of the scenario.
   [[nodiscard]] virtual std::vector<PointId> points_in(const Caller& caller) const = 0;
 
+  /// What a file that a process has loaded has for a point. `is_program` says that the process was started from it.
+  virtual const FileHits& hits_in(PointId point, const proc::Mapping& mapping, bool is_program) = 0;
   /// Once this is false it must stay so, since the point's traps are then taken out.
   [[nodiscard]] virtual bool is_wanted(PointId point) const = 0;
 
@@ -35,7 +37,7 @@ class CodeListener {
 /// they and the watches of frames cause.
 class Breakpoints {
  public:
-  Breakpoints(CodeListener& listener, SymbolIndex& symbols) : listener_(listener), symbols_(symbols) {}
+  explicit Breakpoints(CodeListener& listener) : listener_(listener) {}
 
   /// How to let a thread run, as far as the tracer's own business goes.
   void proceed_by(std::function<void(pid_t)> proceed) { proceed_ = std::move(proceed); }
@@ -46,8 +48,9 @@ class Breakpoints {
   void on_new_code(const Caller& caller);
   void on_death(pid_t thread);
 
-  /// Lets the thread into its function or line, changed as `inject` says.
-  bool start(Frame& frame, const Inject& inject);
+  /// Lets the thread into its function or line, with a signal if one is given. With a value, the function only returns
+  /// that.
+  bool start(Frame& frame, const std::variant<int64_t, double>* value, std::optional<int> signal);
   /// Lets it go on afterwards. Returns false if it has been killed.
   bool resume(Frame& frame);
 
@@ -77,7 +80,6 @@ class Breakpoints {
   bool take_map_call_stop(Thread& thread, int status);
 
   CodeListener& listener_;
-  SymbolIndex& symbols_;
   std::function<void(pid_t)> proceed_;
   std::unordered_map<pid_t, AddressSpace> spaces_;
   /// Only those that have hit a trap.

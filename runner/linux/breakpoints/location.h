@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/points/native/names.h"
+#include "fixture/base/strings.h"
 
 namespace miscue {
 
@@ -32,9 +32,17 @@ struct Location {
 };
 
 /// What one file has for one point.
-struct Locations {
-  Fit fit = Fit::kNone;
-  std::vector<Location> list;
+struct FileHits {
+  /// A location, where it is in the file, and the instruction there.
+  struct Entry {
+    Location location;
+    uint64_t offset = 0;
+    std::string code;
+  };
+
+  /// Of a process's files, only those of the highest rank count: a library of the system comes last.
+  int rank = 0;
+  std::vector<Entry> entries;
   /// How to ask for each of the different things that fit. More than one makes the point ambiguous.
   Strings choices;
 };

@@ -11,23 +11,23 @@
 
 namespace miscue {
 
-bool Call::start(const SyscallSpec& spec, const Inject& inject) {
+bool Call::start(const SyscallSpec& spec, const Change& change) {
   if (state_ != State::kInFront) return false;
   state_ = State::kRunning;
   // close(2): Linux frees the descriptor before it does anything that can fail.
   if (spec.family == Family::kClose) {
-    late_error_ = inject.error;
-  } else if (inject.error) {
-    processor::skip_call(raw_.thread, -*inject.error);
+    late_error_ = change.error;
+  } else if (change.error) {
+    processor::skip_call(raw_.thread, -*change.error);
   }
-  if (inject.most_bytes) shortening_ = Shortening(spec, raw_, *inject.most_bytes);
-  if (inject.signal) {
+  if (change.most_bytes) shortening_ = Shortening(spec, raw_, *change.most_bytes);
+  if (change.signal) {
     // A stopped tracee cannot be reaped behind our back, so its id is still its own.
-    tgkill(pid_, raw_.thread, *inject.signal);
-    ends_process_ = ends_process_ || inject.signal == SIGKILL;
+    tgkill(pid_, raw_.thread, *change.signal);
+    ends_process_ = ends_process_ || change.signal == SIGKILL;
   }
   ptrace(PTRACE_SYSCALL, raw_.thread, nullptr, 0);
-  return !inject.most_bytes || shortening_.is_shorter();
+  return !change.most_bytes || shortening_.is_shorter();
 }
 
 bool Call::resume() {

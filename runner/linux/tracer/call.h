@@ -19,8 +19,14 @@ class Call {
   /// The thread died before it got back into its program.
   std::function<void()> on_lost;
 
-  /// Lets the operation run, changed as `inject` says. Returns false if `short` found nothing to cut.
-  bool start(const SyscallSpec& spec, const Inject& inject);
+  struct Change {
+    std::optional<int> error;
+    std::optional<uint64_t> most_bytes;
+    std::optional<int> signal;
+  };
+
+  /// Lets the operation run, changed like this. Returns false if `most_bytes` found nothing to cut.
+  bool start(const SyscallSpec& spec, const Change& change);
 
   /// Lets the thread back into its program. Returns false if it has been killed.
   bool resume();

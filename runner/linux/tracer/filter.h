@@ -3,7 +3,7 @@
 #include <memory>
 #include <set>
 
-#include "runner/points/point.h"
+#include "runner/model/operation_record.h"
 
 namespace miscue {
 

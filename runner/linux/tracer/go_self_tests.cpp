@@ -16,14 +16,6 @@ namespace {
 
 bool is_go_program(pid_t thread) { return Binary(proc::path(thread, "exe"), false).has_section(".go.buildinfo"); }
 
-pid_t process_behind(pid_t thread, int fd) { return proc::id_in(proc::read(thread, cat("fdinfo/", fd)), "Pid"); }
-
-bool opens_itself(const RawCall& call) {
-  const std::string status = proc::read(call.thread, "status");
-  const std::vector<std::string_view> ids = split(proc::field(status, "NStgid"), '\t');
-  return !ids.empty() && ids.back() == cat(static_cast<pid_t>(call.args[0]));
-}
-
 /// Port 0 on [::1] or [::ffff:127.0.0.1], for TCP. A Go listener would have SO_REUSEADDR.
 bool tries_ipv6(const RawCall& call, pid_t pid) {
   const auto address = read_value<sockaddr_in6>(call.thread, call.args[1]);
@@ -42,14 +34,16 @@ bool GoSelfTests::claims(const RawCall& call, pid_t pid) {
   if (is_clone_) return true;
   if (call.number == SYS_bind) return tries_ipv6(call, pid);
   if (call.number == SYS_pidfd_open)
-    return !has_begun_ && opens_itself(call) && !std::exchange(has_opened_, true) && is_go_program(call.thread);
+    return !has_begun_ && proc::own_id(pid) == static_cast<pid_t>(call.args[0]) && !std::exchange(has_opened_, true) &&
+           is_go_program(call.thread);
   const auto fd = static_cast<int>(call.args[1]);
-  if (!has_begun_ && call.number == SYS_waitid && call.args[0] == P_PIDFD && process_behind(call.thread, fd) == pid) {
+  if (!has_begun_ && call.number == SYS_waitid && call.args[0] == P_PIDFD &&
+      proc::process_behind(call.thread, fd) == pid) {
     own_pidfd_ = fd;
     return has_begun_ = true;
   }
   // Its close is seen only if a point could match it.
-  if (own_pidfd_ && process_behind(call.thread, *own_pidfd_) != pid) own_pidfd_.reset();
+  if (own_pidfd_ && proc::process_behind(call.thread, *own_pidfd_) != pid) own_pidfd_.reset();
   return own_pidfd_ && claims_in_pidfd_test(call);
 }
 

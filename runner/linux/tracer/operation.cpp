@@ -80,6 +80,10 @@ std::string as_walked(const Caller& caller, const std::string& path) {
 
 }  // namespace
 
+OperationRecord Caller::record() const {
+  return {.actor = actor(), .process = std::string(command), .thread = thread == pid ? "" : proc::thread_name(thread)};
+}
+
 std::vector<Operation> Operation::decode(const RawCall& call, const Caller& caller, const Descriptors& descriptors) {
   static constexpr SyscallSpec kUnknown;
   std::vector<Operation> meanings;
@@ -290,15 +294,11 @@ bool Operation::is_fruitless_search() const {
 }
 
 OperationRecord Operation::to_record(const Glob* path, std::optional<uint16_t> port) const {
-  OperationRecord seen{
-      .pid = caller_->pid,
-      .process = std::string(caller_->command),
-      .thread = caller_->thread == caller_->pid ? "" : proc::thread_name(caller_->thread),
-      .call = family_ == Family::kOther ? syscall_name(number()) : family_names()[static_cast<size_t>(family_)],
-      .paths = shown_paths(path),
-      .fd = fd().value_or(OperationRecord::kNone),
-      .data = family_ == Family::kWrite ? bytes_written(*spec_, *call_, kDataShown) : "",
-  };
+  OperationRecord seen = caller_->record();
+  seen.call = family_ == Family::kOther ? syscall_name(number()) : family_name(family_);
+  seen.paths = shown_paths(path);
+  seen.fd = fd().value_or(OperationRecord::kNone);
+  if (family_ == Family::kWrite) seen.data = bytes_written(*spec_, *call_, kDataShown);
   if (const std::vector<uint16_t> all = ports(); !all.empty())
     seen.port = port && std::ranges::count(all, *port) > 0 ? *port : all.front();
   if (family_ == Family::kOpen) {

@@ -11,12 +11,16 @@
 
 namespace miscue {
 
-/// A thread of the run, as the filters on processes see it.
+/// A thread that has come to an operation, as the filters on processes see it.
 struct Caller {
   pid_t pid = 0;
   pid_t thread = 0;
   /// As it was when the program started. Empty for the runner's own shell.
   std::string_view command;
+
+  [[nodiscard]] Actor actor() const { return {pid, thread}; }
+  /// The record of one of its operations, with only who made it filled in.
+  [[nodiscard]] OperationRecord record() const;
 };
 
 /// One meaning of a system call at which a thread is stopped. Each detail is read from the thread when first asked

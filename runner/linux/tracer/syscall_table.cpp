@@ -34,7 +34,7 @@ bool clones_thread(const RawCall& call) {
 }
 bool clones_process(const RawCall& call) { return !clones_thread(call); }
 
-bool is_last_thread(const RawCall& call) { return proc::numbers_in(call.thread, "task").size() == 1; }
+bool is_last_thread(const RawCall& call) { return proc::threads(call.thread).size() == 1; }
 
 /// Go's runtime preempts its own threads with SIGURG, many times a second.
 bool is_not_preemption(const RawCall& call) { return call.args[2] != SIGURG; }
@@ -204,6 +204,16 @@ int syscall_number(const std::string& name) { return seccomp_syscall_resolve_nam
 std::string syscall_name(int number) {
   const std::unique_ptr<char, void (*)(void*)> name(seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number), free);
   return name ? name.get() : cat("system call ", number);
+}
+
+Strings syscall_names() {
+  // Above this lie only the calls of the x32 ABI.
+  constexpr int kHighestNumber = 512;
+  Strings names;
+  for (int number = 0; number < kHighestNumber; ++number) {
+    if (std::string name = syscall_name(number); !contains(name, " ")) names.push_back(std::move(name));
+  }
+  return names;
 }
 
 }  // namespace miscue

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "runner/points/point.h"
+#include "runner/model/operation_record.h"
 
 namespace miscue {
 
@@ -70,5 +70,6 @@ std::span<const SyscallSpec* const> specs_of(int number);
 /// Negative if this machine has no such call.
 int syscall_number(const std::string& name);
 std::string syscall_name(int number);
+Strings syscall_names();
 
 }  // namespace miscue

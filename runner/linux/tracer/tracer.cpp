@@ -1,5 +1,6 @@
 #include "runner/linux/tracer/tracer.h"
 
+#include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -48,18 +49,18 @@ std::string why_refused(pid_t pid) {
   return error + "; a container may have to allow ptrace (docker run --cap-add SYS_PTRACE)";
 }
 
-Interest with_new_code(Interest interest, bool new_code) {
-  interest.new_code = new_code;
-  return interest;
-}
-
 }  // namespace
 
-Tracer::Tracer(CallListener& listener, Breakpoints* breakpoints)
-    : listener_(listener),
-      breakpoints_(breakpoints),
-      filter_(with_new_code(listener.interest(), breakpoints != nullptr)) {
-  if (breakpoints != nullptr) breakpoints->proceed_by([this](pid_t thread) { proceed(threads_.at(thread)); });
+void Tracer::use(Breakpoints& breakpoints) {
+  breakpoints_ = &breakpoints;
+  breakpoints.proceed_by([this](pid_t thread) { proceed(threads_.at(thread)); });
+}
+
+const Filter& Tracer::filter() {
+  if (filter_) return *filter_;
+  Interest interest = listener_->interest();
+  interest.new_code = breakpoints_ != nullptr;
+  return filter_.emplace(interest);
 }
 
 void Tracer::seize(pid_t pid, const std::string& shell_line) {
@@ -152,9 +153,9 @@ void Tracer::on_filtered_call(Thread& thread) {
   if (thread.call) return proceed(thread);
 
   Process& process = *thread.process;
-  if (made.number == SYS_alarm) process.has_alarm = made.args[0] != 0;
+  if (made.number == SCMP_SYS(alarm)) process.has_alarm = made.args[0] != 0;
   if (made.number == SYS_setitimer && made.args[0] == ITIMER_REAL) process.has_alarm = true;
-  if (breakpoints_ == nullptr && !listener_.is_looking()) return proceed(thread);
+  if (breakpoints_ == nullptr && !listener_->is_looking()) return proceed(thread);
   if (process.go_self_tests.claims(made, process.pid)) return proceed(thread);
 
   const auto call = std::make_shared<Call>();
@@ -175,7 +176,7 @@ void Tracer::on_filtered_call(Thread& thread) {
 
   call->ends_process_ = family == Family::kExit;
   note_descriptors(process, meanings.front(), *call);
-  listener_.on_call(meanings, call);
+  listener_->on_call(meanings, call);
   if (!call->on_done && !call->origin_ && !call->maps_code_) return proceed(thread);
   thread.call = call;
   if (!call->on_leaving) call->start(meanings.front().spec(), {});
@@ -189,7 +190,7 @@ void Tracer::note_descriptors(Process& process, const Operation& operation, Call
     if (const auto* listener = process.descriptors.find(thread, *operation.fd())) call.origin_ = *listener;
   } else if (operation.family() == Family::kOpen) {
     if (process.descriptors.has_files()) call.origin_.emplace();
-    if (listener_.needs_name_of(operation) && !operation.paths().empty()) call.origin_ = {operation.paths().front()};
+    if (listener_->needs_name_of(operation) && !operation.paths().empty()) call.origin_ = {operation.paths().front()};
   }
 }
 

@@ -15,21 +15,21 @@
 
 namespace miscue {
 
-/// Is told of every call of interest.
+/// Is told of every call of interest. This one wants none.
 class CallListener {
  public:
   virtual ~CallListener() = default;
 
-  [[nodiscard]] virtual Interest interest() const = 0;
+  [[nodiscard]] virtual Interest interest() const { return {}; }
 
   /// Whether any call could still matter.
-  [[nodiscard]] virtual bool is_looking() const { return true; }
+  [[nodiscard]] virtual bool is_looking() const { return false; }
 
   /// A thread is stopped in front of a call with these meanings. To follow the call, set its callbacks.
-  virtual void on_call(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) = 0;
+  virtual void on_call(std::span<const Operation> /*meanings*/, const std::shared_ptr<Call>& /*call*/) {}
 
   /// Whether to remember the name by which this descriptor is being opened.
-  [[nodiscard]] virtual bool needs_name_of(const Operation& open) const = 0;
+  [[nodiscard]] virtual bool needs_name_of(const Operation& /*open*/) const { return false; }
 };
 
 /// Follows processes, with their threads and descendants, through seccomp and ptrace.
@@ -45,10 +45,13 @@ class CallListener {
 /// Nothing is ever detached: a filter cannot be removed, and a filtered call with no tracer fails.
 class Tracer {
  public:
-  /// `breakpoints` is null if there are no function or line points.
-  explicit Tracer(CallListener& listener, Breakpoints* breakpoints = nullptr);
+  /// These two must come before the filter is first asked for.
+  void listen(CallListener& listener) { listener_ = &listener; }
+  void use(Breakpoints& breakpoints);
+  /// Debuggers, LeakSanitizer and setuid programs do not work under ptrace, so nothing is traced without need.
+  [[nodiscard]] bool is_needed() const { return listener_ != &nobody_ || breakpoints_ != nullptr; }
 
-  [[nodiscard]] const Filter& filter() const { return filter_; }
+  const Filter& filter();
 
   /// Starts tracing a child that has not yet installed the filter. `shell_line` is its whole command line if it is to
   /// be the runner's own shell.
@@ -93,9 +96,10 @@ class Tracer {
   static void lose_calls(Thread& thread);
   static void proceed(const Thread& thread, int signal = 0);
 
-  CallListener& listener_;
-  Breakpoints* breakpoints_;
-  Filter filter_;
+  CallListener nobody_;
+  CallListener* listener_ = &nobody_;
+  Breakpoints* breakpoints_ = nullptr;
+  std::optional<Filter> filter_;
   /// What a process starts with if its parent is not traced.
   Descriptors no_descriptors_;
   std::set<std::string> shell_lines_;

@@ -1,5 +1,6 @@
 #include "runner/linux/tracer/wait_restarter.h"
 
+#include <seccomp.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -17,7 +18,7 @@ constexpr int kTimeoutArgument = 3;
 constexpr int64_t kRestartUnlessHandled = -514;
 
 bool is_timed_epoll(int number, std::span<const uint64_t, 6> args) {
-  return (number == SYS_epoll_wait || number == SYS_epoll_pwait) && static_cast<int>(args[kTimeoutArgument]) > 0;
+  return (number == SCMP_SYS(epoll_wait) || number == SYS_epoll_pwait) && static_cast<int>(args[kTimeoutArgument]) > 0;
 }
 
 bool is_never_restarted(pid_t thread, const processor::BrokenCall& call) {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstddef>
 #include <cstring>
 #include <utility>
@@ -63,6 +64,15 @@ std::string displaced_branch(const cs_x86& branch, std::string copy, uint64_t ne
 
 }  // namespace
 
+const int kTrapCode = SI_KERNEL;
+const size_t kLongestInstruction = 15;
+// The longest is a branch: its copy, and two jumps of 14 bytes each.
+const size_t kLongestDetour = 64;
+// A displacement has 32 bits, with a sign.
+const uint64_t kReach = uint64_t{1} << 31U;
+// DR0 to DR3.
+const size_t kMostWatches = 4;
+
 void skip_call(pid_t thread, int64_t result) {
   poke(thread, offsetof(user_regs_struct, orig_rax), UINT64_MAX);
   poke(thread, offsetof(user_regs_struct, rax), result);
@@ -111,6 +121,7 @@ void set_result(pid_t thread, std::variant<int64_t, double> value) {
 }
 
 std::string_view trap_instruction() { return "\xcc"; }
+uint64_t trap_address(Position stopped) { return stopped.code - trap_instruction().size(); }
 std::string_view system_call_instruction() { return "\x0f\x05"; }
 std::string_view return_instruction() { return "\xc3"; }
 

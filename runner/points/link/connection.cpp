@@ -20,7 +20,7 @@ std::string spelt_out(std::string_view bytes) {
 
 Connection::Connection(Fd client, Route& route)
     : route_(route), client_(std::move(client)), conversation_(route.opening) {
-  const Unit unit{Traffic::Kind::kConnection};
+  const Unit unit{Traffic::kConnection};
   if (route.interceptor.need_of(unit) != Interceptor::Need::kNothing) held_unit_ = route.interceptor.offer(unit);
 }
 
@@ -64,7 +64,7 @@ bool Connection::turn(Waits& waits) {
   const Conversation::Protocol before = conversation_.protocol;
   if (ending == Flow::Ending::kNone) ending = down_.turn(waits);
   // The client's bytes may have been waiting to learn what they are.
-  if (conversation_.protocol != before) waits.for_nothing();
+  if (conversation_.protocol != before) waits.poller.hurry();
 
   if (const auto foreign = std::exchange(conversation_.foreign, std::nullopt)) {
     route_.interceptor.warn("protocol", cat("the ", foreign->first == Side::kClient ? "client" : "server", " sent \"",

@@ -33,7 +33,7 @@ Flow::Ending Flow::turn(Waits& waits) {
   int steps = 0;
   while (step(waits)) {
     if (++steps < kMostSteps) continue;
-    waits.for_nothing();
+    waits.poller.hurry();
     break;
   }
   return is_over() ? ending_ : Ending::kNone;
@@ -46,7 +46,7 @@ bool Flow::step(Waits& waits) {
     return false;
   }
   if (!out_.empty()) {
-    waits.for_socket(to_.fd(), POLLOUT, [] {});
+    waits.poller.on_ready(to_.fd(), POLLOUT, [] {});
     return false;
   }
   switch (state_) {
@@ -99,10 +99,10 @@ bool Flow::take_input(Waits& waits) {
     return true;
   }
   is_readable_ = false;
-  waits.for_socket(from_.fd(), POLLIN, [this] { is_readable_ = true; });
+  waits.poller.on_ready(from_.fd(), POLLIN, [this] { is_readable_ = true; });
   if (!framer_.is_unsure(in_)) return false;
   if (!unsure_until_) unsure_until_ = Clock::now() + kLongestDoubt;
-  if (!waits.for_time(*unsure_until_)) return false;
+  if (!waits.poller.is_due(*unsure_until_)) return false;
   framer_.give_up(in_);
   return true;
 }
@@ -189,7 +189,7 @@ bool Flow::let_go() {
     (parcel.unit.event ? event_damage_ : damage_) = Damage{is(kDrop), held_unit_->fault->bytes, held_unit_->on_fault};
   state_ = parcel.ends_unit ? State::kUnread : State::kPassing;
   pass(parcel);
-  if (is(kDuplicate) && parcel.ends_unit && parcel.unit.kind == Traffic::Kind::kRequest) {
+  if (is(kDuplicate) && parcel.ends_unit && parcel.unit.kind == Traffic::kRequest) {
     repeat_ = std::make_shared<Repeat>(route_.address, parcel.bytes, parcel.unit.envelope);
   } else if (is(kDuplicate) && parcel.ends_unit) {
     pass(parcel);

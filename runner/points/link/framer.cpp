@@ -148,7 +148,7 @@ std::optional<Piece> Framer::read_head(std::string_view& input) {
 }
 
 void Framer::begin_request(const Head& head, Piece& piece) {
-  unit_ = {Traffic::Kind::kRequest, from_, head.envelope};
+  unit_ = {Traffic::kRequest, from_, head.envelope};
   unit_.awaits_leave = head.says("Expect", "100-continue");
   unit_.compressions = compressions_of(head);
   conversation_.requests.push_back(head.envelope);
@@ -174,7 +174,7 @@ bool Framer::begin_response(const Head& head, Piece& piece) {
   }
   conversation_.gave_leave = false;
   std::deque<Envelope>& requests = conversation_.requests;
-  unit_ = {Traffic::Kind::kResponse, from_, requests.empty() ? Envelope() : requests.front(), head.status};
+  unit_ = {Traffic::kResponse, from_, requests.empty() ? Envelope() : requests.front(), head.status};
   const std::string& method = unit_.envelope.http_method;
   if (head.status == kSwitching || (method == "CONNECT" && head.status < 300)) {
     switch_protocol(head);
@@ -278,7 +278,7 @@ std::optional<Piece> Framer::read_frame_header(std::string_view& input) {
   is_last_frame_ = !is_control_frame_ && (byte(0) & 0x80U) != 0;
   if (!is_control_frame_) is_in_message_ = !is_last_frame_;
   if (!is_control_frame_ && opcode != 0) {
-    unit_.kind = Traffic::Kind::kMessage;
+    unit_.kind = Traffic::kMessage;
     unit_.from = from_;
     unit_.awaits_leave = false;
     unit_.compressions.clear();
@@ -319,7 +319,7 @@ std::optional<Piece> Framer::next_event() {
   const std::string_view content =
       std::string_view(event_bytes_).substr(is_chunk ? event_bytes_.find('\n') + 1 : 0, lines.size());
   unit_.event = is_whole ? read_event(lines, event_data_) : std::nullopt;
-  unit_.kind = Traffic::Kind::kMessage;
+  unit_.kind = Traffic::kMessage;
   if (!unit_.event) return Piece{.bytes = event_bytes_, .content = content};
   return Piece{.bytes = event_bytes_, .payload = event_data_, .content = content, .begins = &unit_, .ends_unit = true};
 }

@@ -13,7 +13,7 @@ constexpr size_t kLargestGathered = 32 * kMiB;
 
 /// Something on a link that can become a point.
 struct Unit {
-  Traffic::Kind kind = Traffic::Kind::kConnection;
+  Traffic kind = Traffic::kConnection;
   Side from = Side::kClient;
   /// The request that it is or belongs to, with its own text.
   Envelope envelope;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "runner/linux/poller.h"
 #include "runner/points/link/framer.h"
 
 namespace miscue {
@@ -43,17 +44,12 @@ class Interceptor {
 };
 
 /// What a link waits for, until its next turn.
-class Waits {
- public:
-  virtual ~Waits() = default;
+struct Waits {
+  Poller& poller;
+  Backoff& backoff;
 
-  virtual void for_socket(int fd, short events, std::function<void()> on_ready) = 0;
-  /// Returns whether that time has come.
-  virtual bool for_time(Clock::time_point time) = 0;
   /// For something that gives no sign when it changes.
-  virtual void for_a_moment() = 0;
-  /// There is more to do at once.
-  virtual void for_nothing() = 0;
+  void for_a_moment() { (void)backoff.is_due(poller); }
 };
 
 }  // namespace miscue

@@ -29,7 +29,8 @@ struct Link {
   bool speaks_http = true;
 
   /// How the names of its environment variables start: `MY_API` for `my-api`.
-  [[nodiscard]] std::string prefix() const;
+  [[nodiscard]] std::string prefix() const { return variable_prefix(name); }
+  bool operator==(const Link&) const = default;
 };
 
 /// `taken` are the prefixes of variables that something else sets.
@@ -37,26 +38,12 @@ std::vector<Link> parse_links(const Field& field, Strings taken);
 
 enum class Side : uint8_t { kClient, kServer };
 
-/// What a point on a link picks.
-struct Traffic {
-  /// A message is a WebSocket's, or a server-sent event.
-  enum class Kind : uint8_t { kConnection, kRequest, kResponse, kMessage };
+/// What passes on a link. A message is a WebSocket's, or a server-sent event.
+enum class Traffic : uint8_t { kConnection, kRequest, kResponse, kMessage };
 
-  /// The link's index in its scenario.
-  size_t link = 0;
-  Kind kind = Kind::kRequest;
-  std::optional<Side> from;
-  /// The method, path, query and headers are those of the request that it belongs to.
-  MessageFilter filter;
-  std::optional<int> status;
-  /// The type of a server-sent event.
-  std::optional<Text> event;
-};
-
-/// The names of the kinds, in the order of the enumeration.
+/// In the order of the enumeration.
 const Strings& traffic_names();
-
-Traffic parse_traffic(const Field& link, Fields& point, const std::vector<Link>& links);
+inline const std::string& traffic_name(Traffic kind) { return traffic_names()[static_cast<size_t>(kind)]; }
 
 /// What a link does to something in place of passing it on.
 struct LinkFault {
@@ -65,10 +52,8 @@ struct LinkFault {
   Kind kind = Kind::kDrop;
   /// How many bytes a cut lets through.
   uint64_t bytes = 0;
-};
 
-/// From the keys of `inject`, or from one word in their place.
-std::optional<LinkFault> parse_mishap(Fields& inject, const Traffic& traffic);
-LinkFault parse_mishap(const Field& word, const Traffic& traffic);
+  bool operator==(const LinkFault&) const = default;
+};
 
 }  // namespace miscue

@@ -20,7 +20,7 @@ bool Repeat::turn(Waits& waits) {
   }
   if (progress_ != kDone) return progress_ == kUnderWay;
   if (!take_answer()) return false;
-  waits.for_socket(server_.fd(), POLLIN, [] {});
+  waits.poller.on_ready(server_.fd(), POLLIN, [] {});
   return true;
 }
 

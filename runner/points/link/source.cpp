@@ -1,10 +1,15 @@
-#include "runner/points/link/source.h"
+#include "runner/points/source.h"
 
 #include <algorithm>
+#include <list>
+#include <map>
 #include <utility>
 
 #include "fixture/base/json.h"
+#include "runner/log/log.h"
 #include "runner/points/link/compression.h"
+#include "runner/points/link/connection.h"
+#include "runner/points/link/listeners.h"
 
 namespace miscue {
 namespace {
@@ -17,11 +22,12 @@ class UnitArrival final : public Arrival {
 
   // Whether a mishap happens is known only later, and the link says so itself.
   bool start(const Inject& inject) override {
+    const LinkFault* fault = inject.fault_of<LinkSelector>();
     if (const std::shared_ptr<HeldUnit> held = held_unit_.lock()) {
       held->may_go = true;
-      held->fault = inject.fault;
+      if (fault != nullptr) held->fault = *fault;
     }
-    return !inject.fault;
+    return fault == nullptr;
   }
   bool resume() override {
     if (const std::shared_ptr<HeldUnit> held = held_unit_.lock()) held->may_leave = true;
@@ -38,66 +44,96 @@ class UnitArrival final : public Arrival {
 };
 
 /// A message's own method is its JSON-RPC one, and only its text has that.
-bool asks_for_rpc_method(const Traffic& traffic) {
-  return traffic.kind == Traffic::Kind::kMessage && !traffic.filter.methods.empty();
+bool asks_for_rpc_method(const LinkSelector& traffic) {
+  return traffic.kind == Traffic::kMessage && !traffic.filter.methods.empty();
 }
 
-bool reads_text(const Traffic& traffic) { return !traffic.filter.text.empty() || asks_for_rpc_method(traffic); }
+bool reads_text(const LinkSelector& traffic) { return traffic.filter.text || asks_for_rpc_method(traffic); }
 
-bool has_mishap(const Point& point, LinkFault::Kind kind) {
-  return point.inject && point.inject->fault && point.inject->fault->kind == kind;
+bool has_fault(const Point& point, LinkFault::Kind kind) {
+  return point.fault_of<LinkSelector>() != nullptr && point.fault_of<LinkSelector>()->kind == kind;
 }
 
 /// Has each conversation make the changes that this point needs to see its traffic, or to harm it cleanly.
 void prepare_for(const Point& point, Conversation& opening) {
-  const Traffic& traffic = *point.traffic;
-  const bool is_message = traffic.kind == Traffic::Kind::kMessage;
-  opening.stays_http1 |= traffic.kind != Traffic::Kind::kConnection;
+  const LinkSelector& traffic = *point.as<LinkSelector>();
+  const bool is_message = traffic.kind == Traffic::kMessage;
+  opening.stays_http1 |= traffic.kind != Traffic::kConnection;
   opening.shows_messages |= is_message;
-  opening.shows_answers |= is_message || (traffic.kind == Traffic::Kind::kResponse && reads_text(traffic));
+  opening.shows_answers |= is_message || (traffic.kind == Traffic::kResponse && reads_text(traffic));
   opening.changes_messages |=
-      is_message && (has_mishap(point, LinkFault::Kind::kDrop) || has_mishap(point, LinkFault::Kind::kDuplicate));
+      is_message && (has_fault(point, LinkFault::Kind::kDrop) || has_fault(point, LinkFault::Kind::kDuplicate));
 }
 
-}  // namespace
-
-class LinkPoints::Turn final : public Waits {
+/// Runs one link, and finds the scenario's points among what passes on it.
+class LinkProxy final : public PointSource, public Interceptor {
  public:
-  Turn(Poller& poller, Backoff& backoff) : poller_(poller), backoff_(backoff) {}
+  LinkProxy(const Link& link, const Selection<LinkSelector>& points, const SourceContext& run);
 
-  void for_socket(int fd, short events, std::function<void()> on_ready) override {
-    poller_.on_ready(fd, events, std::move(on_ready));
+  void extend(Environment& environment) override {
+    for (const auto& [name, value] : listeners_.variables(run_.lookup)) environment[name] = value;
   }
-  bool for_time(Clock::time_point time) override { return poller_.is_due(time); }
-  void for_a_moment() override { (void)backoff_.is_due(poller_); }
-  void for_nothing() override { poller_.hurry(); }
+  void arm() override;
+  void watch(Poller& poller) override;
+  void conclude(RunRecord& record) const override;
+
+  [[nodiscard]] Need need_of(const Unit& unit) override;
+  std::shared_ptr<HeldUnit> offer(const Unit& unit) override;
+  void warn(std::string_view topic, std::string text) override;
 
  private:
-  Poller& poller_;
-  Backoff& backoff_;
+  struct Search {
+    PointId point;
+    const LinkSelector& traffic;
+    /// Its filter, without what that asks of the text.
+    MessageFilter of_start;
+    bool had_fault = false;
+  };
+
+  /// The first key that the unit does not fit, of those that its start can tell. Null if it may fit.
+  [[nodiscard]] const char* mismatch_at_start(const Search& search, const Unit& unit) const;
+  [[nodiscard]] bool may_fit(const Search& search, const Unit& unit) const {
+    return mismatch_at_start(search, unit) == nullptr;
+  }
+  void explain(const Search& search, const Unit& unit, const char* key) const;
+  std::shared_ptr<HeldUnit> match(const Unit& unit, bool has_text);
+  [[nodiscard]] OperationRecord record_of(const Unit& unit) const;
+  void remember(const Unit& unit);
+
+  const SourceContext& run_;
+  const Link& link_;
+  LinkListeners listeners_;
+  std::vector<Search> searches_;
+  std::optional<Route> route_;
+  std::list<Connection> connections_;
+  std::list<Connection> ended_;
+  bool has_had_client_ = false;
+  /// The kernel gives no sign when a peer reads. A quick one has within 50 us, and nobody notices 2 ms.
+  Backoff backoff_{50us, 2ms};
+  /// Whether the director has been told anything since the last wait. It may then have let any unit go.
+  bool has_news_ = false;
+  std::map<std::string, std::string> warnings_;
+  std::map<Traffic, std::vector<OperationRecord>> seen_;
 };
 
-LinkPoints::LinkPoints(size_t link, const RunContext& run, MatchCounter& counter, Scheduler& scheduler)
-    : run_(run),
-      link_(run.scenario.links[link]),
-      listeners_(run.workspace.link_doors()[link]),
-      counter_(counter),
-      scheduler_(scheduler),
-      route_{listeners_.destination(run.workspace.lookup(), run.workspace.cwd()), *this},
-      backoff_(50us, 2ms) {
-  if (!link_.speaks_http) route_.opening.protocol = Conversation::Protocol::kBytes;
-  for (PointId id = 0; id < run.scenario.points.size(); ++id) {
-    const std::optional<Traffic>& traffic = run.scenario.points[id].traffic;
-    if (!traffic || traffic->link != link) continue;
-    searches_.push_back({id, *traffic, traffic->filter});
-    searches_.back().of_start.text.clear();
-    if (asks_for_rpc_method(*traffic)) searches_.back().of_start.methods.clear();
-    prepare_for(run.scenario.points[id], route_.opening);
+LinkProxy::LinkProxy(const Link& link, const Selection<LinkSelector>& points, const SourceContext& run)
+    : run_(run), link_(link), listeners_(link, run.folder) {
+  for (const auto& point : points) {
+    if (point.selector.link != link.name) continue;
+    searches_.push_back({point.id, point.selector, point.selector.filter});
+    searches_.back().of_start.text.reset();
+    if (asks_for_rpc_method(point.selector)) searches_.back().of_start.methods.clear();
   }
 }
 
-void LinkPoints::watch(Poller& poller) {
-  Turn turn(poller, backoff_);
+void LinkProxy::arm() {
+  route_.emplace(Route{listeners_.destination(run_.lookup, run_.cwd), *this});
+  if (!link_.speaks_http) route_->opening.protocol = Conversation::Protocol::kBytes;
+  for (const Search& search : searches_) prepare_for(run_.points[search.point], route_->opening);
+}
+
+void LinkProxy::watch(Poller& poller) {
+  Waits turn{poller, backoff_};
   // A connection that ends in its turn may already have said what it waits for, so it is kept until the wait is over.
   ended_.clear();
   for (auto connection = connections_.begin(); connection != connections_.end();) {
@@ -106,11 +142,11 @@ void LinkPoints::watch(Poller& poller) {
     ended_.splice(ended_.end(), connections_, one);
     poller.hurry();
   }
-  route_.repeats.remove_if([&turn](const auto& repeat) { return !repeat->turn(turn); });
+  route_->repeats.remove_if([&turn](const auto& repeat) { return !repeat->turn(turn); });
   for (const int listener : {listeners_.tcp(), listeners_.local()}) {
     poller.on_readable(listener, [this, listener] {
       has_had_client_ = true;
-      for (Fd& client : accept_waiting(listener)) connections_.emplace_back(std::move(client), route_);
+      for (Fd& client : accept_waiting(listener)) connections_.emplace_back(std::move(client), *route_);
     });
   }
   if (!std::exchange(has_news_, false)) return;
@@ -118,27 +154,34 @@ void LinkPoints::watch(Poller& poller) {
   poller.hurry();
 }
 
-bool LinkPoints::may_fit(const Search& search, const Unit& unit) const {
-  const Traffic& traffic = search.traffic;
-  const Lookup& lookup = run_.workspace.lookup();
-  return traffic.kind == unit.kind && counter_.is_armed(search.point) &&
-         traffic.from.value_or(unit.from) == unit.from && traffic.status.value_or(unit.status) == unit.status &&
-         (!traffic.event || traffic.event->expand(lookup) == unit.event) &&
-         search.of_start.fits(unit.envelope, "", lookup);
+const char* LinkProxy::mismatch_at_start(const Search& search, const Unit& unit) const {
+  const LinkSelector& traffic = search.traffic;
+  if (traffic.kind != unit.kind || !run_.counter.is_armed(search.point)) return "on";
+  if (traffic.from.value_or(unit.from) != unit.from) return "from";
+  if (traffic.status.value_or(unit.status) != unit.status) return "status";
+  if (traffic.event && traffic.event->expand(run_.lookup) != unit.event) return "event";
+  return search.of_start.mismatch(unit.envelope, "", run_.lookup);
 }
 
-Interceptor::Need LinkPoints::need_of(const Unit& unit) {
+void LinkProxy::explain(const Search& search, const Unit& unit, const char* key) const {
+  if (log::is_debugging() && key != std::string_view("on")) run_.explain_miss(search.point, record_of(unit), key);
+}
+
+Interceptor::Need LinkProxy::need_of(const Unit& unit) {
   Need need = Need::kNothing;
   for (const Search& search : searches_) {
-    if (!may_fit(search, unit)) continue;
-    const bool duplicates = has_mishap(run_.scenario.points[search.point], LinkFault::Kind::kDuplicate);
+    if (const char* key = mismatch_at_start(search, unit)) {
+      explain(search, unit, key);
+      continue;
+    }
+    const bool duplicates = has_fault(run_.points[search.point], LinkFault::Kind::kDuplicate);
     need = std::max(need, duplicates || reads_text(search.traffic) ? Need::kWhole : Need::kStart);
   }
   if (need == Need::kNothing) remember(unit);
   return need;
 }
 
-std::shared_ptr<HeldUnit> LinkPoints::offer(const Unit& unit) {
+std::shared_ptr<HeldUnit> LinkProxy::offer(const Unit& unit) {
   const auto is_read = [&](const Search& search) { return reads_text(search.traffic) && may_fit(search, unit); };
   if (unit.compressions.empty() || std::ranges::none_of(searches_, is_read)) return match(unit, true);
   Unit plain = unit;
@@ -155,14 +198,15 @@ std::shared_ptr<HeldUnit> LinkPoints::offer(const Unit& unit) {
   return match(plain, has_text);
 }
 
-std::shared_ptr<HeldUnit> LinkPoints::match(const Unit& unit, bool has_text) {
+std::shared_ptr<HeldUnit> LinkProxy::match(const Unit& unit, bool has_text) {
   std::vector<PointId> fitting;
   for (const Search& search : searches_) {
     if (!may_fit(search, unit) || (!has_text && reads_text(search.traffic))) continue;
     const std::string method = asks_for_rpc_method(search.traffic) ? unit.envelope.rpc_method() : "";
-    if (search.traffic.filter.fits(unit.envelope, method, run_.workspace.lookup())) fitting.push_back(search.point);
+    const char* key = search.traffic.filter.mismatch(unit.envelope, method, run_.lookup);
+    key == nullptr ? fitting.push_back(search.point) : explain(search, unit, key);
   }
-  const std::optional<PointId> became = counter_.arrive(fitting, 0);
+  const std::optional<PointId> became = run_.count(fitting, {});
   if (!became) {
     remember(unit);
     return nullptr;
@@ -170,38 +214,40 @@ std::shared_ptr<HeldUnit> LinkPoints::match(const Unit& unit, bool has_text) {
   auto held = std::make_shared<HeldUnit>();
   const auto arrival = std::make_shared<UnitArrival>(held);
   arrival->point = *became;
-  arrival->seen = record_of(unit);
+  arrival->operation = record_of(unit);
   held->on_done = [this, arrival] {
     has_news_ = true;
-    arrival->seen.result = "ok";
-    scheduler_.done(*arrival, true);
-    scheduler_.leave(*arrival);
+    arrival->operation.result = "ok";
+    run_.scheduler.done(*arrival, true);
+    run_.scheduler.leave(*arrival);
   };
   held->on_lost = [this, arrival] {
     has_news_ = true;
-    scheduler_.lose(*arrival);
+    run_.scheduler.lose(*arrival);
   };
-  held->on_fault = [&search = *std::ranges::find(searches_, *became, &Search::point)] { search.had_mishap = true; };
+  held->on_fault = [&search = *std::ranges::find(searches_, *became, &Search::point)] { search.had_fault = true; };
   has_news_ = true;
-  scheduler_.arrive(arrival);
+  run_.scheduler.arrive(arrival);
   return held;
 }
 
-OperationRecord LinkPoints::record_of(const Unit& unit) const {
-  constexpr size_t kMostText = 200;
+OperationRecord LinkProxy::record_of(const Unit& unit) const {
+  // Enough to tell it by, in a report.
+  constexpr size_t kShownText = 200;
   const Envelope& request = unit.envelope;
   Strings words;
-  if (unit.kind == Traffic::Kind::kResponse) words = {std::to_string(unit.status), "to"};
+  if (unit.kind == Traffic::kResponse) words = {std::to_string(unit.status), "to"};
   if (unit.event) words.push_back(quote(*unit.event));
-  if (unit.kind != Traffic::Kind::kConnection)
-    words.insert(words.end(), {unit.kind == Traffic::Kind::kMessage ? "on" : request.http_method, request.path});
+  if (unit.kind != Traffic::kConnection)
+    words.insert(words.end(), {unit.kind == Traffic::kMessage ? "on" : request.http_method, request.path});
   return {.process = cat(link_.name, unit.from == Side::kClient ? ", from the client" : ", from the server"),
-          .call = traffic_names()[static_cast<size_t>(unit.kind)],
-          .paths = words.empty() ? Strings() : Strings{shorten(join(words, " "), kMostText)},
-          .data = shorten(request.text, kMostText)};
+          .call = traffic_name(unit.kind),
+          .paths = words.empty() ? Strings() : Strings{shorten(join(words, " "), kShownText)},
+          .data = shorten(request.text, kShownText)};
 }
 
-void LinkPoints::remember(const Unit& unit) {
+void LinkProxy::remember(const Unit& unit) {
+  // A miss lists them all, so a few will do.
   constexpr size_t kMostKept = 5;
   if (searches_.empty()) return;
   std::vector<OperationRecord>& kept = seen_[unit.kind];
@@ -209,23 +255,51 @@ void LinkPoints::remember(const Unit& unit) {
   if (OperationRecord seen = record_of(unit); std::ranges::count(kept, seen) == 0) kept.push_back(std::move(seen));
 }
 
-void LinkPoints::warn(std::string_view topic, std::string text) {
+void LinkProxy::warn(std::string_view topic, std::string text) {
   warnings_.try_emplace(std::string(topic), cat("link ", link_.name, ": ", text));
 }
 
-void LinkPoints::conclude(RunRecord& record) const {
+void LinkProxy::conclude(RunRecord& record) const {
   for (const auto& [topic, text] : warnings_) record.warnings.push_back(text);
   for (const Search& search : searches_) {
     PointRecord& point = record.points[search.point];
-    point.injected = point.injected || search.had_mishap;
+    point.injected = point.injected || search.had_fault;
     if (point.matched) continue;
     if (const auto seen = seen_.find(search.traffic.kind); seen != seen_.end()) {
       point.closest = seen->second;
     } else if (point.fitting == 0) {
-      point.detail = cat("no other ", traffic_names()[static_cast<size_t>(search.traffic.kind)], " passed on this link",
+      point.detail = cat("no other ", traffic_name(search.traffic.kind), " passed on this link",
                          has_had_client_ ? "" : cat("; nothing connected to $", link_.prefix(), "_URL"));
     }
   }
+}
+
+class LinkSource final : public PointSource {
+ public:
+  LinkSource(const Selection<LinkSelector>& points, const SourceContext& run) {
+    for (const Link& link : run.links) links_.emplace_back(link, points, run);
+  }
+
+  void extend(Environment& environment) override {
+    for (LinkProxy& link : links_) link.extend(environment);
+  }
+  void arm() override { std::ranges::for_each(links_, &LinkProxy::arm); }
+  void watch(Poller& poller) override {
+    for (LinkProxy& link : links_) link.watch(poller);
+  }
+  void conclude(RunRecord& record) const override {
+    for (const LinkProxy& link : links_) link.conclude(record);
+  }
+
+ private:
+  std::list<LinkProxy> links_;
+};
+
+}  // namespace
+
+std::unique_ptr<PointSource> LinkSelector::make_source(const Selection<LinkSelector>& points,
+                                                       const SourceContext& run) {
+  return std::make_unique<LinkSource>(points, run);
 }
 
 }  // namespace miscue

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include <array>
-#include <boost/beast/websocket/detail/hybi13.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/beast/websocket/stream.hpp>
 
 #include "fixture/base/sockets.h"
 #include "fixture/base/surroundings.h"
@@ -16,14 +16,31 @@ namespace {
 /// All that passes here is a few bytes, which a socket always has room for.
 void send_short(Endpoint& end, std::string bytes) { (void)end.write(bytes); }
 
-}  // namespace
-
-BrowserListener::BrowserListener() : listener(listen_on_loopback(0)) {
-  fcntl(listener.get(), F_SETFL, O_NONBLOCK);
-  path = cat("/", secret_bits(), secret_bits());
+/// Has Beast answer the opening request, which has this key. Returns whether the connection is now a WebSocket.
+bool accept_websocket(int fd, const std::string& key) {
+  namespace beast = boost::beast;
+  using boost::asio::ip::tcp;
+  beast::http::request<beast::http::empty_body> request(beast::http::verb::get, "/", 11);
+  request.set("Host", "127.0.0.1");
+  request.set("Connection", "Upgrade");
+  request.set("Upgrade", "websocket");
+  request.set("Sec-WebSocket-Version", "13");
+  request.set("Sec-WebSocket-Key", key);
+  boost::asio::io_context never_run;
+  beast::websocket::stream<tcp::socket, false> stream(never_run, tcp::v4(), dup(fd));
+  beast::error_code refused;
+  stream.accept(request, refused);
+  return !refused;
 }
 
-std::string BrowserListener::url() const { return cat("ws://127.0.0.1:", local_port(listener), path); }
+}  // namespace
+
+BrowserBridges::BrowserBridges(std::function<void(Fd)> admit)
+    : listener_(listen_on_loopback(0)), path_(cat("/", secret_bits(), secret_bits())), admit_(std::move(admit)) {
+  fcntl(listener_.get(), F_SETFL, O_NONBLOCK);
+}
+
+std::string BrowserBridges::url() const { return cat("ws://127.0.0.1:", local_port(listener_), path_); }
 
 void BrowserBridges::watch(Poller& poller) {
   bridges_.remove_if([](const Bridge& bridge) { return bridge.has_ended; });
@@ -31,8 +48,8 @@ void BrowserBridges::watch(Poller& poller) {
     poller.on_readable(bridge.page.fd(), [this, &bridge] { hear_page(bridge); });
     poller.on_readable(bridge.keeper.fd(), [&bridge] { hear_keeper(bridge); });
   }
-  poller.on_readable(listener_.listener.get(), [this] {
-    for (Fd& socket : accept_waiting(listener_.listener.get())) bridges_.emplace_back(std::move(socket));
+  poller.on_readable(listener_.get(), [this] {
+    for (Fd& socket : accept_waiting(listener_.get())) bridges_.emplace_back(std::move(socket));
   });
 }
 
@@ -55,22 +72,16 @@ void BrowserBridges::hear_page(Bridge& bridge) {
 }
 
 bool BrowserBridges::shake_hands(Bridge& bridge, const Envelope& request) {
-  namespace websocket = boost::beast::websocket::detail;
-  const std::string key = request.header("Sec-WebSocket-Key").value_or("");
-  if (request.path != listener_.path || key.empty() || key.size() > websocket::sec_ws_key_type::static_capacity) {
+  const std::optional<std::string> key = request.header("Sec-WebSocket-Key");
+  if (request.path != path_ || !key) {
     send_short(bridge.page, "HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
     return false;
   }
-  websocket::sec_ws_accept_type answer;
-  websocket::make_sec_ws_accept(answer, key);
-  send_short(bridge.page, cat("HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n",
-                              "Sec-WebSocket-Accept: ", answer.c_str(), "\r\n\r\n"));
+  if (!accept_websocket(bridge.page.fd(), *key)) return false;
   bridge.conversation.protocol = Conversation::Protocol::kWebSocket;
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0)
-    throw_errno("cannot make a socket");
-  bridge.keeper = Endpoint(Fd(ends[0]));
-  admit_(Fd(ends[1]));
+  auto [ours, clients] = socket_pair(SOCK_NONBLOCK);
+  bridge.keeper = Endpoint(std::move(ours));
+  admit_(std::move(clients));
   return true;
 }
 

@@ -9,24 +9,14 @@
 
 namespace miscue {
 
-/// Where a page in a browser, which cannot reach a Unix socket, brings its points: a WebSocket on loopback.
-struct BrowserListener {
-  BrowserListener();
+/// Where a page in a browser, which cannot reach a Unix socket, brings its points: a WebSocket on loopback. Each one is
+/// bridged to a socket that speaks as any other client does.
+class BrowserBridges {
+ public:
+  explicit BrowserBridges(std::function<void(Fd)> admit);
 
   /// `$MISCUE_URL`.
   [[nodiscard]] std::string url() const;
-
-  Fd listener;
-  /// Any page may connect to a port, so only those that were given this path are let in.
-  std::string path;
-};
-
-/// Makes each such WebSocket into a socket that speaks as any other client does.
-class BrowserBridges {
- public:
-  BrowserBridges(const BrowserListener& listener, std::function<void(Fd)> admit)
-      : listener_(listener), admit_(std::move(admit)) {}
-
   void watch(Poller& poller);
 
  private:
@@ -45,7 +35,9 @@ class BrowserBridges {
   bool shake_hands(Bridge& bridge, const Envelope& request);
   static void hear_keeper(Bridge& bridge);
 
-  const BrowserListener& listener_;
+  Fd listener_;
+  /// Any page may connect to a port, so only those that were given this path are let in.
+  std::string path_;
   std::function<void(Fd)> admit_;
   std::list<Bridge> bridges_;
 };

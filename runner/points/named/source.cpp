@@ -1,5 +1,3 @@
-#include "runner/points/named/source.h"
-
 #include <fcntl.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
@@ -7,6 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <list>
+#include <memory>
+#include <set>
 
 #include "fixture/base/json.h"
 #include "fixture/base/sockets.h"
@@ -14,47 +15,75 @@
 #include "runner/linux/blocked/block_watch.h"
 #include "runner/linux/proc.h"
 #include "runner/linux/process_tree.h"
+#include "runner/log/log.h"
+#include "runner/points/caller_matcher.h"
 #include "runner/points/link/listeners.h"
+#include "runner/points/named/browser.h"
 
 namespace miscue {
 namespace {
 
+/// A greeting is a name and two ids, and each client sends it in one piece.
 constexpr size_t kLongestGreeting = 4 * kKiB;
+/// They serve only to suggest a name, and a program may make up any number of them.
 constexpr size_t kMostNamesKept = 1000;
 
 /// A process names itself, or, as `miscue point` does, its parent. Only the kernel's word is taken for the id, since
 /// the process may live in a PID namespace of its own.
 pid_t process_meant(pid_t peer, const Json* named) {
-  const std::string status = proc::read(peer, "status");
-  const std::vector<std::string_view> ids = split(proc::field(status, "NSpid"), '\t');
-  const pid_t parent = proc::id_in(status, "PPid");
-  const bool is_itself = named == nullptr || ids.empty() || dump(*named) == ids.back();
+  const pid_t own = proc::own_id(peer);
+  const pid_t parent = proc::parent(peer);
+  const bool is_itself = named == nullptr || own == 0 || *named == own;
   return is_itself || parent == getpid() ? peer : parent;
 }
 
 /// The thread of that process that has this id in its own PID namespace.
 std::optional<pid_t> thread_meant(pid_t process, const Json* named) {
   if (named == nullptr || !named->is_number_unsigned()) return std::nullopt;
-  const auto is_it = [&](pid_t thread) {
-    const std::string status = proc::read(process, cat("task/", thread, "/status"));
-    const std::vector<std::string_view> ids = split(proc::field(status, "NSpid"), '\t');
-    return !ids.empty() && ids.back() == dump(*named);
-  };
-  if (is_it(named->get<pid_t>())) return named->get<pid_t>();
-  const std::vector<int> threads = proc::numbers_in(process, "task");
+  const std::vector<pid_t> threads = proc::threads(process);
+  const auto is_it = [named](pid_t thread) { return *named == proc::own_id(thread); };
+  if (std::ranges::count(threads, named->get<pid_t>()) > 0 && is_it(named->get<pid_t>())) return named->get<pid_t>();
   const auto found = std::ranges::find_if(threads, is_it);
   return found == threads.end() ? std::nullopt : std::optional(*found);
 }
 
-}  // namespace
+/// Serves the points that announce themselves by name: agents' holds and marks, `miscue point`, and the client
+/// libraries. The protocol is in docs/protocol.md.
+class NamedSource final : public PointSource {
+ public:
+  NamedSource(Selection<NamedSelector> points, const SourceContext& run);
 
-class NamedPoints::Client final : public Arrival {
+  void extend(Environment& environment) override {
+    if (pages_) environment["MISCUE_URL"] = pages_->url();
+  }
+  void arm() override;
+  void watch(Poller& poller) override;
+  void conclude(RunRecord& record) const override;
+
+ private:
+  class Client;
+
+  void hear(const std::shared_ptr<Client>& client);
+  void greet(const std::shared_ptr<Client>& client, const std::string& line);
+  void join_queue(const std::shared_ptr<Client>& client, Poller& poller);
+  void admit(const std::shared_ptr<Client>& client);
+
+  Selection<NamedSelector> selection_;
+  const SourceContext& run_;
+  std::map<std::string, std::pair<PointId, CallerMatcher>> points_;
+  Fd listener_;
+  std::optional<BrowserBridges> pages_;
+  std::list<std::shared_ptr<Client>> clients_;
+  std::map<std::string, OperationRecord> seen_;
+};
+
+class NamedSource::Client final : public Arrival {
  public:
   explicit Client(Fd connection) : socket(std::move(connection)) {}
 
   bool start(const Inject& inject) override {
     if (inject.signal) {
-      for (const Descendant& process : Descendant::find([this](pid_t pid) { return pid == seen.pid; })) {
+      for (const Descendant& process : Descendant::find([this](pid_t pid) { return pid == operation.actor.pid; })) {
         was_signalled = process.signal(*inject.signal);
       }
     }
@@ -88,20 +117,18 @@ class NamedPoints::Client final : public Arrival {
   bool was_signalled = false;
 };
 
-NamedPoints::NamedPoints(RunContext& run, std::set<std::string> ordered, MatchCounter& counter, Scheduler& scheduler)
-    : run_(run), ordered_(std::move(ordered)), counter_(counter), scheduler_(scheduler) {
-  const std::vector<Point>& points = run.scenario.points;
-  for (PointId id = 0; id < points.size(); ++id) {
-    if (points[id].is_named())
-      points_.emplace(points[id].name, std::pair(id, Selector(points[id], run.workspace.lookup())));
-  }
-  listener_ = listen_at(run.workspace.state().keeper_socket());
+NamedSource::NamedSource(Selection<NamedSelector> points, const SourceContext& run)
+    : selection_(std::move(points)), run_(run), listener_(listen_at(run.state.keeper_socket())) {
   fcntl(listener_.get(), F_SETFL, O_NONBLOCK);
-  if (const std::optional<BrowserListener>& listener = run.workspace.page_door())
-    pages_.emplace(*listener, [this](Fd socket) { clients_.push_back(std::make_shared<Client>(std::move(socket))); });
+  if (run.browser)
+    pages_.emplace([this](Fd socket) { clients_.push_back(std::make_shared<Client>(std::move(socket))); });
 }
 
-void NamedPoints::watch(Poller& poller) {
+void NamedSource::arm() {
+  for (const auto& one : selection_) points_.emplace(one.point.name, std::pair(one.id, CallerMatcher(one.id, run_)));
+}
+
+void NamedSource::watch(Poller& poller) {
   for (const auto& client : clients_) {
     if (client->socket && client->duty) join_queue(client, poller);
   }
@@ -111,32 +138,32 @@ void NamedPoints::watch(Poller& poller) {
     if (client->bell) poller.on_readable(client->bell->fd(), [this, client] { admit(client); });
   }
   poller.on_readable(listener_.get(), [this] {
-    scheduler_.note_activity();
+    run_.scheduler.note_activity();
     for (Fd& socket : accept_waiting(listener_.get())) clients_.push_back(std::make_shared<Client>(std::move(socket)));
   });
   if (pages_) pages_->watch(poller);
 }
 
-void NamedPoints::hear(const std::shared_ptr<Client>& client) {
+void NamedSource::hear(const std::shared_ptr<Client>& client) {
   if (!client->socket) return;
-  scheduler_.note_activity();
+  run_.scheduler.note_activity();
   std::array<char, kLongestGreeting> bytes;
   const ssize_t size = recv(client->socket.get(), bytes.data(), bytes.size(), 0);
   if (size < 0 && errno == EAGAIN) return;
   if (size > 0 && !client->has_arrived) {
-    if (!client->seen.call.empty()) return;
+    if (!client->operation.call.empty()) return;
     client->greeting.append(bytes.data(), size);
     if (client->greeting.ends_with('\n') || client->greeting.size() > kLongestGreeting) greet(client, client->greeting);
     return;
   }
   // A point that dies of its own injected signal has still happened.
-  if (size > 0 || client->was_signalled) scheduler_.done(*client, true);
-  if (size > 0) return scheduler_.leave(*client);
+  if (size > 0 || client->was_signalled) run_.scheduler.done(*client, true);
+  if (size > 0) return run_.scheduler.leave(*client);
   client->socket.close();
-  scheduler_.lose(*client);
+  run_.scheduler.lose(*client);
 }
 
-void NamedPoints::greet(const std::shared_ptr<Client>& client, const std::string& line) {
+void NamedSource::greet(const std::shared_ptr<Client>& client, const std::string& line) {
   const Json message = parse_json(line);
   const Json* name = find_path(message, "point");
   ucred peer{};
@@ -150,23 +177,22 @@ void NamedPoints::greet(const std::shared_ptr<Client>& client, const std::string
   const Json* kind = find_path(message, "kind");
   const std::optional<pid_t> thread = thread_meant(process, find_path(message, "thread"));
   if (thread) client->named_thread.emplace(process, *thread);
-  client->thread = thread.value_or(kind == nullptr ? peer.pid : 0);
-  client->seen = {.pid = process,
-                  .process = is_page ? "a page in a browser" : run_.children.command_of(process),
-                  .thread = thread.value_or(process) == process ? "" : proc::thread_name(*thread),
-                  .call = "point",
-                  .data = *name};
-  if (seen_.size() < kMostNamesKept) seen_.emplace(*name, client->seen);
-  const bool is_ordered = ordered_.contains(*name);
+  client->operation = {.actor = {process, thread.value_or(kind == nullptr ? peer.pid : 0)},
+                       .process = is_page ? "a page in a browser" : run_.command_of(process),
+                       .thread = thread.value_or(process) == process ? "" : proc::thread_name(*thread),
+                       .call = "point",
+                       .data = *name};
+  if (seen_.size() < kMostNamesKept) seen_.emplace(*name, client->operation);
+  const bool is_ordered = run_.ordered_names.contains(*name);
   client->say(is_ordered ? point_protocol::kOrdered : point_protocol::kFree);
   if (kind == nullptr) return admit(client);
   client->duty = *kind == "hold" && !is_ordered ? Client::Duty::kAwaitRelease : Client::Duty::kCount;
 }
 
-void NamedPoints::join_queue(const std::shared_ptr<Client>& client, Poller& poller) {
-  scheduler_.note_activity();
+void NamedSource::join_queue(const std::shared_ptr<Client>& client, Poller& poller) {
+  run_.scheduler.note_activity();
   // Whoever has the gate's lock may be a tracee that is waiting for us.
-  const Gate gate(run_.workspace.state(), client->seen.data, Locking::kTry);
+  const Gate gate(run_.state, client->operation.data, Locking::kTry);
   try {
     if (client->duty == Client::Duty::kCount) {
       gate.pass();
@@ -183,31 +209,41 @@ void NamedPoints::join_queue(const std::shared_ptr<Client>& client, Poller& poll
   poller.hurry();
 }
 
-void NamedPoints::admit(const std::shared_ptr<Client>& client) {
-  scheduler_.note_activity();
+void NamedSource::admit(const std::shared_ptr<Client>& client) {
+  run_.scheduler.note_activity();
   client->bell.reset();
   if (!client->socket) return;
-  const pid_t process = client->seen.pid;
-  if (observer_ != nullptr) observer_->on_visit(client->thread != 0 ? client->thread : process, client->seen);
-  const auto known = points_.find(client->seen.data);
-  if (known == points_.end()) return client->socket.close();
-  const auto& [point, selector] = known->second;
-  const bool fits =
-      counter_.is_armed(point) && counter_.admits(point, process) &&
-      selector.matches(Caller{process, client->named_thread ? client->thread : process, client->seen.process});
-  if (!fits || !counter_.arrive(std::array{point}, process)) return client->socket.close();
+  const OperationRecord& seen = client->operation;
+  if (const std::optional<size_t> index = run_.trace != nullptr ? run_.trace->add(seen) : std::nullopt)
+    run_.trace->at(*index).ended_us = run_.trace->at(*index).began_us;
+  const auto known = points_.find(seen.data);
+  if (known == points_.end()) log::debug(cat("the scenario has no point ", quote(seen.data), ", so it passes freely"));
+  if (known == points_.end() || !run_.counter.is_armed(known->second.first)) return client->socket.close();
+
+  const auto& [point, caller] = known->second;
+  const pid_t thread = client->named_thread ? seen.actor.thread : seen.actor.pid;
+  const char* key = caller.mismatch({seen.actor.pid, thread, seen.process});
+  if (key != nullptr && log::is_debugging()) run_.explain_miss(point, seen, key);
+  if (key != nullptr || !run_.count(std::array{point}, seen.actor)) return client->socket.close();
   client->point = point;
   client->has_arrived = true;
-  scheduler_.arrive(client);
+  run_.scheduler.arrive(client);
 }
 
-void NamedPoints::conclude(RunRecord& record) const {
+void NamedSource::conclude(RunRecord& record) const {
   Strings names;
   for (const auto& [name, seen] : seen_) names.push_back(name);
   for (const auto& [name, entry] : points_) {
     PointRecord& point = record.points[entry.first];
     if (const auto like = point.matched ? std::nullopt : nearest(name, names)) point.closest = {seen_.at(*like)};
   }
+}
+
+}  // namespace
+
+std::unique_ptr<PointSource> NamedSelector::make_source(const Selection<NamedSelector>& points,
+                                                        const SourceContext& run) {
+  return std::make_unique<NamedSource>(points, run);
 }
 
 }  // namespace miscue

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runner/linux/breakpoints/binary.h"
-#include "runner/linux/breakpoints/location.h"
+#include "runner/points/native/names.h"
 
 /// Functions, from a file's symbols.
 namespace miscue {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "runner/linux/breakpoints/binary.h"
-#include "runner/linux/breakpoints/location.h"
+#include "runner/points/native/names.h"
 
 /// Lines and inlined functions, from a file's debug information.
 namespace miscue {

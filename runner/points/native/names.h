@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "fixture/base/strings.h"
+#include "runner/linux/breakpoints/location.h"
 
 /// The names of functions, as a C, C++ or Rust programmer writes them.
 namespace miscue {
@@ -30,6 +31,14 @@ struct SourceName {
 
 /// How well a name fits, from worst to best.
 enum class Fit : uint8_t { kNone, kEndButForConst, kEnd, kWholeButForConst, kWhole };
+
+/// The places in one file that fit a point.
+struct Locations {
+  Fit fit = Fit::kNone;
+  std::vector<Location> list;
+  /// As in `FileHits`.
+  Strings choices;
+};
 
 /// The value of `function:`.
 class FunctionName {

@@ -1,6 +1,10 @@
-#include "runner/points/native/source.h"
+#include <map>
 
+#include "runner/linux/breakpoints/breakpoints.h"
 #include "runner/linux/proc.h"
+#include "runner/log/log.h"
+#include "runner/points/caller_matcher.h"
+#include "runner/points/native/symbol_index.h"
 
 namespace miscue {
 namespace {
@@ -12,7 +16,7 @@ class FrameArrival final : public Arrival {
 
   bool start(const Inject& inject) override {
     const std::shared_ptr<Frame> frame = frame_.lock();
-    return frame && breakpoints_.start(*frame, inject);
+    return frame && breakpoints_.start(*frame, inject.fault_of<NativeSelector>(), inject.signal);
   }
   bool resume() override {
     const std::shared_ptr<Frame> frame = frame_.lock();
@@ -30,87 +34,123 @@ class FrameArrival final : public Arrival {
 };
 
 OperationRecord record_at(const Location& location, const Caller& caller) {
-  return {.pid = caller.pid,
-          .process = std::string(caller.command),
-          .thread = caller.thread == caller.pid ? "" : proc::thread_name(caller.thread),
-          .call = location.is_line() ? "line" : "function",
-          .paths = {location.label}};
+  OperationRecord seen = caller.record();
+  seen.call = location.is_line() ? "line" : "function";
+  seen.paths = {location.label};
+  return seen;
 }
 
-}  // namespace
+/// Finds the scenario's function and line points among the threads that hit a trap.
+class NativeSource final : public PointSource, CodeListener {
+ public:
+  NativeSource(Selection<NativeSelector> points, const SourceContext& run) : points_(std::move(points)), run_(run) {}
 
-CodePoints::CodePoints(const Scenario& scenario, const Workspace& workspace, MatchCounter& counter)
-    : scenario_(scenario), counter_(counter) {
-  for (PointId id = 0; id < scenario.points.size(); ++id) {
-    const Point& point = scenario.points[id];
-    if (!point.code) continue;
-    searches_.emplace(id, Search{Selector(point, workspace.lookup())});
-    symbols_.add(id, *point.code, workspace.lookup());
+  void arm() override;
+  /// Throws if a point would pass for removed though it was only inlined.
+  void conclude(RunRecord& record) const override;
+
+ private:
+  const FileHits& hits_in(PointId point, const proc::Mapping& mapping, bool is_program) override {
+    return symbols_.hits(point, mapping, is_program);
   }
+  [[nodiscard]] std::vector<PointId> points_in(const Caller& caller) const override;
+  [[nodiscard]] bool is_wanted(PointId point) const override { return run_.counter.is_armed(point); }
+  void on_ambiguity(PointId point, const Caller& caller, const std::set<std::string>& choices) override;
+  std::optional<std::pair<PointId, const Location*>> choose(const Caller& caller,
+                                                            const AddressSpace::Site& site) override;
+  void on_frame(PointId point, const Caller& caller, const Location& location,
+                const std::shared_ptr<Frame>& frame) override;
+
+  struct Search {
+    CallerMatcher caller;
+    /// The first thread that came to it and did not fit its filters.
+    std::optional<OperationRecord> turned_away;
+  };
+
+  Selection<NativeSelector> points_;
+  const SourceContext& run_;
+  std::map<PointId, Search> searches_;
+  SymbolIndex symbols_;
+  Breakpoints breakpoints_{*this};
+};
+
+void NativeSource::arm() {
+  for (const auto& point : points_) {
+    searches_.emplace(point.id, Search{{point.id, run_}});
+    symbols_.add(point.id, point.selector, run_.lookup);
+  }
+  if (!points_.empty()) run_.tracer.use(breakpoints_);
 }
 
-std::vector<PointId> CodePoints::points_in(const Caller& caller) const {
+std::vector<PointId> NativeSource::points_in(const Caller& caller) const {
   std::vector<PointId> points;
   for (const auto& [id, search] : searches_) {
     // The runner's own shell calls the C library too.
-    if (!caller.command.empty() && search.selector.matches_program(caller)) points.push_back(id);
+    if (!caller.command.empty() && search.caller.matches_program(caller)) points.push_back(id);
   }
   return points;
 }
 
-void CodePoints::on_ambiguity(PointId point, const Caller& caller, const std::set<std::string>& choices) {
-  if (!counter_.is_armed(point) || !searches_.at(point).selector.matches_command(caller)) return;
+void NativeSource::on_ambiguity(PointId point, const Caller& caller, const std::set<std::string>& choices) {
+  if (!run_.counter.is_armed(point) || !searches_.at(point).caller.matches_command(caller)) return;
+  // About one screen.
   constexpr size_t kMostChoices = 20;
   Strings shown(choices.begin(), choices.end());
   shown.resize(std::min(shown.size(), kMostChoices));
-  const Point& unclear = scenario_.points[point];
-  throw std::runtime_error(cat("the point ", quote(unclear.name), " is ambiguous: ", unclear.selector, " fits ",
-                               choices.size(), " places in ", base_name(proc::program_paths(caller.thread).front()),
+  const Point& unclear = run_.points[point];
+  throw std::runtime_error(cat("the point ", quote(unclear.name),
+                               " is ambiguous: ", flow(write_point(unclear, run_.points)), " fits ", choices.size(),
+                               " places in ", base_name(proc::program_paths(caller.thread).front()),
                                "; write one of:\n  ", join(shown, "\n  ")));
 }
 
-std::optional<std::pair<PointId, const Location*>> CodePoints::choose(const Caller& caller,
-                                                                      const AddressSpace::Site& site) {
+std::optional<std::pair<PointId, const Location*>> NativeSource::choose(const Caller& caller,
+                                                                        const AddressSpace::Site& site) {
   std::vector<PointId> fitting;
   for (const auto& [id, location] : site.points) {
     Search& search = searches_.at(id);
-    if (!counter_.is_armed(id)) continue;
-    if (counter_.admits(id, caller.pid) && search.selector.matches(caller)) {
-      fitting.push_back(id);
-    } else if (!search.turned_away) {
-      search.turned_away = record_at(*location, caller);
-    }
+    if (!run_.counter.is_armed(id)) continue;
+    const char* key = search.caller.mismatch(caller);
+    if (key == nullptr) fitting.push_back(id);
+    if (key != nullptr && !search.turned_away) search.turned_away = record_at(*location, caller);
+    if (key != nullptr && log::is_debugging()) run_.explain_miss(id, record_at(*location, caller), key);
   }
-  const std::optional<PointId> became = counter_.arrive(fitting, caller.pid);
+  const std::optional<PointId> became = run_.count(fitting, caller.actor());
   if (!became) return std::nullopt;
   return *std::ranges::find(site.points, *became, &std::pair<PointId, const Location*>::first);
 }
 
-void CodePoints::on_frame(PointId point, const Caller& caller, const Location& location,
-                          const std::shared_ptr<Frame>& frame) {
+void NativeSource::on_frame(PointId point, const Caller& caller, const Location& location,
+                            const std::shared_ptr<Frame>& frame) {
   const auto arrival = std::make_shared<FrameArrival>(breakpoints_, frame);
   arrival->point = point;
-  arrival->thread = caller.thread;
-  arrival->seen = record_at(location, caller);
+  arrival->operation = record_at(location, caller);
   frame->on_done = [this, arrival] {
-    arrival->seen.result = "ok";
-    scheduler_->done(*arrival, true);
+    arrival->operation.result = "ok";
+    run_.scheduler.done(*arrival, true);
   };
-  frame->on_leaving = [this, arrival] { scheduler_->leave(*arrival); };
-  frame->on_lost = [this, arrival] { scheduler_->lose(*arrival); };
-  scheduler_->arrive(arrival);
+  frame->on_leaving = [this, arrival] { run_.scheduler.leave(*arrival); };
+  frame->on_lost = [this, arrival] { run_.scheduler.lose(*arrival); };
+  run_.scheduler.arrive(arrival);
 }
 
-void CodePoints::conclude(RunRecord& record) const {
+void NativeSource::conclude(RunRecord& record) const {
   for (const auto& [id, search] : searches_) {
     PointRecord& point = record.points[id];
     if (point.matched) continue;
     if (search.turned_away) point.closest = {*search.turned_away};
     const SymbolIndex::Account account = symbols_.account_for(id);
     if (account.was_inlined || (!search.turned_away && point.fitting == 0)) point.detail = account.text;
-    if (account.was_inlined && scenario_.points[id].optional)
-      throw std::runtime_error(cat("the point ", quote(scenario_.points[id].name), " cannot be seen: ", account.text));
+    if (account.was_inlined && run_.points[id].optional)
+      throw std::runtime_error(cat("the point ", quote(run_.points[id].name), " cannot be seen: ", account.text));
   }
+}
+
+}  // namespace
+
+std::unique_ptr<PointSource> NativeSelector::make_source(const Selection<NativeSelector>& points,
+                                                         const SourceContext& run) {
+  return std::make_unique<NativeSource>(points, run);
 }
 
 }  // namespace miscue

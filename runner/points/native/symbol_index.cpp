@@ -24,7 +24,7 @@ std::string some_of(const Texts& texts, std::string_view separator) {
 
 }  // namespace
 
-void SymbolIndex::add(PointId point, const CodePlace& place, const Lookup& lookup) {
+void SymbolIndex::add(PointId point, const NativeSelector& place, const Lookup& lookup) {
   const std::string name = place.name.expand(lookup);
   const SourceLine line{std::filesystem::path(name).lexically_normal(), place.line};
   Query query = place.line == 0 ? Query{name, FunctionName(name)} : Query{cat(name, ":", place.line), line};
@@ -32,17 +32,18 @@ void SymbolIndex::add(PointId point, const CodePlace& place, const Lookup& looku
   queries_.emplace(point, std::move(query));
 }
 
-const SymbolIndex::FileHits& SymbolIndex::hits(PointId point, const proc::Mapping& mapping, bool is_program) {
+const FileHits& SymbolIndex::hits(PointId point, const proc::Mapping& mapping, bool is_program) {
   Query& query = queries_.at(point);
   const std::string& path = mapping.file;
   // A file that was deleted after it was loaded can no longer be read, but its traps are still there.
-  for (auto hits = query.files_hits.rbegin(); path.ends_with(" (deleted)") && hits != query.files_hits.rend(); ++hits) {
+  for (auto hits = query.searched_files.rbegin(); path.ends_with(" (deleted)") && hits != query.searched_files.rend();
+       ++hits) {
     const auto& [former_path, inode, time] = hits->first;
     if (inode == mapping.inode && path == former_path + " (deleted)") return hits->second;
   }
   std::error_code gone;
   const int64_t changed = std::filesystem::last_write_time(path, gone).time_since_epoch().count();
-  const auto [known, is_new] = query.files_hits.try_emplace({path, mapping.inode, changed});
+  const auto [known, is_new] = query.searched_files.try_emplace({path, mapping.inode, changed});
   FileHits& hits = known->second;
   if (!is_new || gone || (query.library && !query.library->matches(path))) return hits;
 
@@ -68,7 +69,7 @@ SymbolIndex::Account SymbolIndex::account_for(PointId point) const {
   const Query& query = queries_.at(point);
   if (query.files.empty())
     return {query.library ? R"(no process loaded a file that fits "library")" : "no program fitted its filters"};
-  const bool exists = std::ranges::any_of(query.files_hits, [](const auto& hits) { return hits.second.rank > 0; });
+  const bool exists = std::ranges::any_of(query.searched_files, [](const auto& hits) { return hits.second.rank > 0; });
   return std::visit([&](const auto& place) { return account_for(query, place, exists); }, query.place);
 }
 

@@ -8,35 +8,21 @@
 #include "runner/linux/proc.h"
 #include "runner/model/glob.h"
 #include "runner/points/native/lines.h"
-#include "runner/points/point.h"
+#include "runner/points/native/names.h"
+#include "runner/points/native/selector.h"
 
 namespace miscue {
 
 /// Knows where the function and line points lie in each file that a process of the run has loaded.
 class SymbolIndex {
  public:
-  /// A spot, and where it is in its file.
-  struct Entry {
-    Location location;
-    uint64_t offset = 0;
-    std::string code;
-  };
-
-  /// What one file has for one point.
-  struct FileHits {
-    /// Of a process's files, only those of the highest rank count: a library of the system comes last.
-    int rank = 0;
-    std::vector<Entry> entries;
-    Strings choices;
-  };
-
   /// Why a point was never reached, as far as the files can tell.
   struct Account {
     std::string text;
     bool was_inlined = false;
   };
 
-  void add(PointId point, const CodePlace& place, const Lookup& lookup);
+  void add(PointId point, const NativeSelector& place, const Lookup& lookup);
 
   /// Stays valid. `is_program` says that the process was started from this file.
   const FileHits& hits(PointId point, const proc::Mapping& mapping, bool is_program);
@@ -49,7 +35,7 @@ class SymbolIndex {
     std::variant<FunctionName, SourceLine> place;
     std::optional<Glob> library;
     /// By path, inode and time of change, since a run may build a program twice.
-    std::map<std::tuple<std::string, uint64_t, int64_t>, FileHits> files_hits;
+    std::map<std::tuple<std::string, uint64_t, int64_t>, FileHits> searched_files;
     /// The files that were searched, and whether each is the user's own.
     std::map<std::string, bool> files;
   };

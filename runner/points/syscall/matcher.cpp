@@ -1,19 +1,14 @@
 #include "runner/points/syscall/matcher.h"
 
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "fixture/base/sockets.h"
-#include "runner/linux/proc.h"
 #include "runner/linux/streams.h"
 
 namespace miscue {
 namespace {
-
-/// What Linux keeps of a thread's name.
-constexpr size_t kThreadNameLength = 15;
 
 /// From 0 to `most`, as two names grow alike.
 int resemblance(std::string_view one, std::string_view other, int most) {
@@ -24,59 +19,40 @@ int resemblance(std::string_view one, std::string_view other, int most) {
 
 }  // namespace
 
-Selector::Selector(const Point& point, const Lookup& lookup) : point_(&point) {
-  if (!point.syscall.empty()) number_ = syscall_number(point.syscall);
-  takes_descriptor_ = point.is_system_call() && std::ranges::any_of(syscall_table(), [&](const SyscallSpec& spec) {
-                        return (spec.number == number_ || spec.family == point.family) &&
-                               spec.fd != SyscallSpec::kNone && !spec.has_address;
-                      });
-  if (point.path) path_.emplace(*point.path, lookup);
-  if (point.exe) exe_.emplace(*point.exe, lookup);
-  if (point.port) port_ = parse_port(point.port->expand(lookup));
-  if (point.data) data_ = point.data->bind(lookup);
-  if (point.process) process_ = point.process->bind(lookup);
-  if (point.thread) thread_ = point.thread->expand(lookup);
+SyscallMatcher::SyscallMatcher(const Selected<SyscallSelector>& point, const SourceContext& run)
+    : selector_(point.selector), caller_(point.id, run) {
+  if (!selector_.syscall.empty()) number_ = syscall_number(selector_.syscall);
+  takes_descriptor_ = std::ranges::any_of(syscall_table(), [this](const SyscallSpec& spec) {
+    return (spec.number == number_ || spec.family == selector_.family) && spec.fd != SyscallSpec::kNone &&
+           !spec.has_address;
+  });
+  if (selector_.path) path_.emplace(*selector_.path, run.lookup);
+  if (selector_.port) port_ = parse_port(selector_.port->expand(run.lookup));
+  if (selector_.data) data_ = selector_.data->bind(run.lookup);
 }
 
-bool Selector::matches_call(const Operation& operation) const {
-  return operation.family() == point_->family || operation.number() == number_;
+bool SyscallMatcher::matches_call(const Operation& operation) const {
+  return operation.family() == selector_.family || operation.number() == number_;
 }
 
-bool Selector::matches_details(const Operation& operation) const {
-  return (!point_->fd || operation.fd() == point_->fd) && (!point_->mode || operation.opens_for(*point_->mode)) &&
-         (!port_ || std::ranges::count(operation.ports(), *port_) > 0) &&
-         (!data_ || data_->matches(operation.data())) &&
-         (!point_->stream ||
-          (stream_behind(operation.caller().thread, operation.fd().value_or(-1)) != 0) == point_->stream);
+const char* SyscallMatcher::mismatch_in_details(const Operation& operation) const {
+  if (selector_.fd && operation.fd() != selector_.fd) return "fd";
+  if (selector_.mode && !operation.opens_for(*selector_.mode)) return "mode";
+  if (port_ && std::ranges::count(operation.ports(), *port_) == 0) return "port";
+  if (data_ && !data_->matches(operation.data())) return "data";
+  if (!selector_.stream) return nullptr;
+  const bool is_stream = stream_behind(operation.caller().thread, operation.fd().value_or(-1)) != 0;
+  return is_stream == selector_.stream ? nullptr : "stream";
 }
 
-bool Selector::matches(const Operation& operation) const {
-  return matches_call(operation) && (!path_ || operation.has_path(*path_)) && matches_details(operation) &&
-         matches(operation.caller());
+const char* SyscallMatcher::mismatch(const Operation& operation) const {
+  if (!matches_call(operation)) return selector_.family ? "call" : "syscall";
+  if (path_ && !operation.has_path(*path_)) return "path";
+  const char* detail = mismatch_in_details(operation);
+  return detail != nullptr ? detail : caller_.mismatch(operation.caller());
 }
 
-bool Selector::matches(const Caller& caller) const {
-  if (!matches_command(caller)) return false;
-  if (thread_) {
-    const std::string name = proc::thread_name(caller.thread);
-    if (name != thread_->substr(0, kThreadNameLength) && fnmatch(thread_->c_str(), name.c_str(), 0) != 0) return false;
-  }
-  return matches_program(caller);
-}
-
-bool Selector::matches_command(const Caller& caller) const {
-  if (!process_) return true;
-  // A program may have given itself another title since it started, and the user may know it by either.
-  return !caller.command.empty() &&
-         (process_->matches(caller.command) || process_->matches(proc::command_line(caller.thread)));
-}
-
-bool Selector::matches_program(const Caller& caller) const {
-  return !exe_ || std::ranges::any_of(proc::program_paths(caller.thread),
-                                      [this](const std::string& path) { return exe_->matches(path); });
-}
-
-int Selector::likeness(const Operation& operation) const {
+int SyscallMatcher::likeness(const Operation& operation) const {
   // The thing touched says most about what was meant, then the call, then who made it.
   constexpr int kSameThing = 10;
   constexpr int kSameCall = 4;
@@ -92,29 +68,30 @@ int Selector::likeness(const Operation& operation) const {
   const bool same_call = matches_call(operation);
   if (thing == 0 && (!same_call || std::ranges::any_of(operation.paths(), is_system_path))) return 0;
   if (data_ && operation.paths().empty() && is_wake_up(operation.fd().value_or(0), operation.data())) return 0;
-  return thing + (same_call ? kSameCall : 0) + (same_call && matches_details(operation) ? kSameDetails : 0) +
-         (process_ && process_->matches(operation.caller().command) ? kSameProcess : 0);
+  return thing + (same_call ? kSameCall : 0) +
+         (same_call && mismatch_in_details(operation) == nullptr ? kSameDetails : 0) +
+         (caller_.names(operation.caller().command) ? kSameProcess : 0);
 }
 
-OperationRecord Selector::record_of(const Operation& operation) const {
+OperationRecord SyscallMatcher::record_of(const Operation& operation) const {
   return operation.to_record(path_ ? &*path_ : nullptr, port_);
 }
 
-bool Selector::needs_name_of(const Operation& open) const {
+bool SyscallMatcher::needs_name_of(const Operation& open) const {
   return takes_descriptor_ && path_ && open.has_path(*path_);
 }
 
-void Selector::add_to(Interest& interest) const {
+void SyscallMatcher::add_to(Interest& interest) const {
   // The kernel sorts out what it can. What is easily mistaken for the point still comes, for a miss to show: the other
   // standard output, and an open that writes for one that creates.
-  if (point_->family && point_->fd) {
-    interest.descriptors.emplace(*point_->family, *point_->fd);
-    if (point_->fd == STDOUT_FILENO || point_->fd == STDERR_FILENO)
-      interest.descriptors.insert({{*point_->family, STDOUT_FILENO}, {*point_->family, STDERR_FILENO}});
-  } else if (point_->family == Family::kOpen && point_->mode.value_or(OpenMode::kRead) != OpenMode::kRead) {
+  if (selector_.family && selector_.fd) {
+    interest.descriptors.emplace(*selector_.family, *selector_.fd);
+    if (selector_.fd == STDOUT_FILENO || selector_.fd == STDERR_FILENO)
+      interest.descriptors.insert({{*selector_.family, STDOUT_FILENO}, {*selector_.family, STDERR_FILENO}});
+  } else if (selector_.family == Family::kOpen && selector_.mode.value_or(OpenMode::kRead) != OpenMode::kRead) {
     interest.changing_opens = true;
-  } else if (point_->family) {
-    interest.families.insert(*point_->family);
+  } else if (selector_.family) {
+    interest.families.insert(*selector_.family);
   }
   if (number_ >= 0) interest.numbers.insert(number_);
   if (!takes_descriptor_) return;

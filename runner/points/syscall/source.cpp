@@ -1,11 +1,15 @@
-#include "runner/points/syscall/source.h"
-
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
+#include <unordered_set>
+
+#include "runner/log/log.h"
+#include "runner/points/syscall/listing.h"
+#include "runner/points/syscall/matcher.h"
 
 namespace miscue {
 namespace {
 
+/// More would bury the likeliest one in a report.
 constexpr size_t kMostClosest = 3;
 /// Comparing names is slow, and in a long order it is the first armed points that a call may have been meant for.
 constexpr size_t kMostCompared = 32;
@@ -16,7 +20,9 @@ class CallArrival final : public Arrival {
 
   bool start(const Inject& inject) override {
     const std::shared_ptr<Call> call = call_.lock();
-    return call && call->start(spec_, inject);
+    const auto* given = inject.fault_of<SyscallSelector>();
+    const SyscallSelector::Fault fault = given != nullptr ? *given : SyscallSelector::Fault();
+    return call && call->start(spec_, {fault.error, fault.most_bytes, inject.signal});
   }
   bool resume() override {
     const std::shared_ptr<Call> call = call_.lock();
@@ -33,81 +39,135 @@ class CallArrival final : public Arrival {
   const SyscallSpec& spec_;
 };
 
-}  // namespace
+/// Finds the scenario's points among the system calls of the run.
+class SyscallSource final : public PointSource, CallListener {
+ public:
+  SyscallSource(Selection<SyscallSelector> points, const SourceContext& run) : points_(std::move(points)), run_(run) {}
 
-SystemPoints::SystemPoints(const Scenario& scenario, const Workspace& workspace, MatchCounter& counter)
-    : scenario_(scenario), workspace_(workspace), counter_(counter) {
-  for (PointId id = 0; id < scenario.points.size(); ++id) {
-    if (scenario.points[id].is_system_call()) searches_.push_back({id, {scenario.points[id], workspace.lookup()}});
-  }
+  void arm() override;
+  void conclude(RunRecord& record) const override;
+
+ private:
+  [[nodiscard]] Interest interest() const override;
+  [[nodiscard]] bool is_looking() const override;
+  void on_call(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) override;
+  [[nodiscard]] bool needs_name_of(const Operation& open) const override;
+
+  struct Candidate {
+    int likeness;
+    OperationRecord seen;
+  };
+  struct Search {
+    PointId point;
+    SyscallMatcher matcher;
+    /// The best first.
+    std::vector<Candidate> closest;
+    bool was_passed_over = false;
+  };
+
+  void match(std::span<const Operation> meanings, const std::shared_ptr<Call>& call);
+  void explain(const Search& search, const Operation& operation) const;
+  /// Whether a path was given that this process has not lately made this call with.
+  bool is_news(const Operation& operation);
+  void consider_as_close(Search& search, const Operation& operation) const;
+
+  Selection<SyscallSelector> points_;
+  const SourceContext& run_;
+  std::vector<Search> searches_;
+  std::unordered_set<size_t> seen_;
+};
+
+void SyscallSource::arm() {
+  for (const auto& point : points_) searches_.push_back({point.id, {point, run_}});
+  if (!points_.empty() || run_.trace != nullptr) run_.tracer.listen(*this);
 }
 
-Interest SystemPoints::interest() const {
+Interest SyscallSource::interest() const {
   Interest interest;
-  for (const Search& search : searches_) search.selector.add_to(interest);
+  for (const Search& search : searches_) search.matcher.add_to(interest);
+  for (size_t family = 0; run_.trace != nullptr && family < family_names().size(); ++family)
+    interest.families.insert(static_cast<Family>(family));
   return interest;
 }
 
-bool SystemPoints::is_looking() const {
+bool SyscallSource::is_looking() const {
   // A point that asks for a result may be armed again.
-  return std::ranges::any_of(searches_, [this](const Search& search) {
-    return counter_.is_armed(search.point) || scenario_.points[search.point].result;
-  });
+  return run_.trace != nullptr || std::ranges::any_of(searches_, [this](const Search& search) {
+           return run_.counter.is_armed(search.point) || run_.points[search.point].result();
+         });
 }
 
-bool SystemPoints::needs_name_of(const Operation& open) const {
-  return std::ranges::any_of(searches_, [&](const Search& search) {
-    return counter_.is_armed(search.point) && search.selector.needs_name_of(open);
-  });
+bool SyscallSource::needs_name_of(const Operation& open) const {
+  return run_.trace != nullptr || std::ranges::any_of(searches_, [&](const Search& search) {
+           return run_.counter.is_armed(search.point) && search.matcher.needs_name_of(open);
+         });
 }
 
-void SystemPoints::on_call(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) {
-  const Caller& caller = meanings.front().caller();
+void SyscallSource::on_call(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) {
+  if (run_.trace == nullptr) return match(meanings, call);
+  // Listed first, since matching may let the call run.
+  const auto note_end = list_call(meanings, run_.state.path(), *run_.trace);
+  match(meanings, call);
+  if (!note_end) return;
+  call->on_done = [note_end, then = std::move(call->on_done)](int64_t result) {
+    note_end(result);
+    if (then) then(result);
+  };
+}
+
+void SyscallSource::match(std::span<const Operation> meanings, const std::shared_ptr<Call>& call) {
   std::vector<PointId> fitting;
   std::vector<const Operation*> as;
   const bool may_be_close = is_news(meanings.front());
   size_t compared = 0;
   for (Search& search : searches_) {
-    if (!counter_.is_armed(search.point)) continue;
+    if (!run_.counter.is_armed(search.point)) continue;
     const auto fits = [&](const Operation& one) {
-      return search.selector.matches(one) && one.is_the_programs(workspace_.state().path());
+      return search.matcher.mismatch(one) == nullptr && one.is_the_programs(run_.state.path());
     };
-    const auto match =
-        counter_.admits(search.point, caller.pid) ? std::ranges::find_if(meanings, fits) : meanings.end();
-    if (match != meanings.end()) {
+    const auto found = std::ranges::find_if(meanings, fits);
+    if (found != meanings.end()) {
       fitting.push_back(search.point);
-      as.push_back(&*match);
+      as.push_back(&*found);
+    } else if (log::is_debugging()) {
+      explain(search, meanings.front());
     }
-    if (!may_be_close || (scenario_.points[search.point].every && counter_.count(search.point) > 0)) continue;
+    if (!may_be_close || (run_.points[search.point].every && run_.counter.count(search.point) > 0)) continue;
     if (++compared > kMostCompared) {
       search.was_passed_over = true;
     } else {
-      consider_as_close(search, match != meanings.end() ? *match : meanings.front());
+      consider_as_close(search, found != meanings.end() ? *found : meanings.front());
     }
   }
   if (fitting.empty()) return;
 
-  const std::optional<PointId> became = counter_.arrive(fitting, caller.pid);
+  const std::optional<PointId> became = run_.count(fitting, meanings.front().caller().actor());
   if (!became) {
     // Followed all the same: its result may count, and if the kernel restarts it, it must not count twice.
-    call->on_done = [this, fitting](int64_t result) { counter_.settle(fitting, std::nullopt, error_of(result)); };
+    call->on_done = [this, fitting](int64_t result) { run_.counter.settle(fitting, std::nullopt, error_of(result)); };
     return;
   }
   const Operation& operation = *as[std::ranges::find(fitting, *became) - fitting.begin()];
   const auto arrival = std::make_shared<CallArrival>(call, operation.spec());
   arrival->point = *became;
-  arrival->thread = caller.thread;
-  arrival->seen = std::ranges::find(searches_, *became, &Search::point)->selector.record_of(operation);
+  arrival->operation = std::ranges::find(searches_, *became, &Search::point)->matcher.record_of(operation);
   call->on_done = [this, arrival, fitting, family = operation.family()](int64_t result) {
-    arrival->seen.result = describe_result(family, result);
-    scheduler_->done(*arrival, counter_.settle(fitting, arrival->point, error_of(result)));
+    arrival->operation.result = describe_result(family, result);
+    run_.scheduler.done(*arrival, run_.counter.settle(fitting, arrival->point, error_of(result)));
   };
-  call->on_leaving = [this, arrival] { scheduler_->leave(*arrival); };
-  call->on_lost = [this, arrival] { scheduler_->lose(*arrival); };
-  scheduler_->arrive(arrival);
+  call->on_leaving = [this, arrival] { run_.scheduler.leave(*arrival); };
+  call->on_lost = [this, arrival] { run_.scheduler.lose(*arrival); };
+  run_.scheduler.arrive(arrival);
 }
 
-bool SystemPoints::is_news(const Operation& operation) {
+// What every program reads as it starts would drown the rest, so only what is like the point is told.
+void SyscallSource::explain(const Search& search, const Operation& operation) const {
+  if (search.matcher.likeness(operation) > 0 && operation.is_the_programs(run_.state.path()))
+    run_.explain_miss(search.point, search.matcher.record_of(operation), search.matcher.mismatch(operation));
+}
+
+bool SyscallSource::is_news(const Operation& operation) {
+  // Enough for the files of a loop. Forgetting them costs only a comparison each.
   constexpr size_t kMostRemembered = 4096;
   if (operation.given_paths().empty()) return true;
   if (seen_.size() == kMostRemembered) seen_.clear();
@@ -119,14 +179,14 @@ bool SystemPoints::is_news(const Operation& operation) {
       .second;
 }
 
-void SystemPoints::consider_as_close(Search& search, const Operation& operation) const {
+void SyscallSource::consider_as_close(Search& search, const Operation& operation) const {
   std::vector<Candidate>& closest = search.closest;
-  const int likeness = search.selector.likeness(operation);
+  const int likeness = search.matcher.likeness(operation);
   if (likeness <= (closest.size() == kMostClosest ? closest.back().likeness : 0)) return;
-  if (!operation.is_the_programs(workspace_.state().path())) return;
-  OperationRecord seen = search.selector.record_of(operation);
+  if (!operation.is_the_programs(run_.state.path())) return;
+  OperationRecord seen = search.matcher.record_of(operation);
   const auto same_again = [&seen](Candidate known) {
-    known.seen.pid = seen.pid;
+    known.seen.actor = seen.actor;
     return known.seen == seen;
   };
   if (std::ranges::any_of(closest, same_again)) return;
@@ -135,7 +195,7 @@ void SystemPoints::consider_as_close(Search& search, const Operation& operation)
   closest.resize(std::min(closest.size(), kMostClosest));
 }
 
-void SystemPoints::conclude(RunRecord& record) const {
+void SyscallSource::conclude(RunRecord& record) const {
   for (const Search& search : searches_) {
     PointRecord& point = record.points[search.point];
     if (point.matched) continue;
@@ -144,6 +204,13 @@ void SystemPoints::conclude(RunRecord& record) const {
       point.detail =
           cat("a closer operation may have come: each is compared with the first ", kMostCompared, " points that wait");
   }
+}
+
+}  // namespace
+
+std::unique_ptr<PointSource> SyscallSelector::make_source(const Selection<SyscallSelector>& points,
+                                                          const SourceContext& run) {
+  return std::make_unique<SyscallSource>(points, run);
 }
 
 }  // namespace miscue

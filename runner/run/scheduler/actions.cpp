@@ -208,7 +208,7 @@ std::unique_ptr<Action> Action::begin(const Entry& entry, RunContext& run, View 
           [&](const action::Sleep& sleep) -> Made { return std::make_unique<Sleeping>(sleep); },
           [&](const action::Until& until) -> Made { return std::make_unique<Awaiting>(until, run); },
       },
-      entry.what);
+      entry);
 }
 
 }  // namespace miscue

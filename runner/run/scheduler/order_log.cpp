@@ -17,18 +17,17 @@ int64_t OrderLog::stamp() {
 void OrderLog::arrive(const Arrival& arrival) {
   PointRecord& point = points_[arrival.point];
   if (!point.matched) {
-    point.operation = arrival.seen;
-    point.thread = arrival.thread;
+    point.operation = arrival.operation;
     point.at_us = stamp();
   }
   // A point that asks for a result has not matched until it gets it.
-  point.matched = point.matched || !scenario_.points[arrival.point].result;
+  point.matched = point.matched || !scenario_.points[arrival.point].result();
   pass(arrival.point, Stage::kReached);
 }
 
 void OrderLog::done(const Arrival& arrival, bool counts) {
   PointRecord& point = points_[arrival.point];
-  if (!point.matched || point.operation.result.empty()) point.operation = arrival.seen;
+  if (!point.matched || point.operation.result.empty()) point.operation = arrival.operation;
   point.matched = point.matched || counts;
   if (counts) return;
   // The times were those of an operation that is not the point after all.
@@ -47,14 +46,14 @@ void OrderLog::note_delay(const Arrival& arrival, Duration delay) {
   Delays& delays = points_[arrival.point].delays;
   const int64_t now = stamp();
   // What comes before a thread's first delay is its start, which is work and no sleep.
-  if (!delayed_.emplace(arrival.point, arrival.thread).second)
+  if (!delayed_.emplace(arrival.point, arrival.operation.actor.id()).second)
     delays.longest_gap_us = std::max(delays.longest_gap_us, now - delays.last_end_us);
   delays.last_end_us = now + delay.count();
   if (delays.count++ == 0) delays.first_end_us = delays.last_end_us;
 }
 
 std::optional<int64_t> OrderLog::time_of(EntryId entry) const {
-  const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index].what);
+  const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index]);
   const auto found = moment != nullptr ? times_.find({moment->point, moment->stage}) : times_.end();
   return found != times_.end() ? std::optional(found->second) : std::nullopt;
 }
@@ -76,7 +75,7 @@ void OrderLog::give_up(EntryId entry, Ground ground, std::vector<Waiter> waiters
 }
 
 std::optional<pid_t> OrderLog::process_of(PointId point) const {
-  return points_[point].matched ? std::optional(points_[point].operation.pid) : std::nullopt;
+  return points_[point].matched ? std::optional(points_[point].operation.actor.pid) : std::nullopt;
 }
 
 bool OrderLog::has_forced_all() const {
@@ -95,7 +94,7 @@ void OrderLog::conclude(RunRecord& record, const std::function<std::string(Point
   for (size_t chain = 0; chain < entries_.size(); ++chain) {
     for (size_t index = 0; index < entries_[chain].size(); ++index) {
       EntryRecord& entry = record.entries[chain][index];
-      const auto* moment = std::get_if<Moment>(&scenario_.order[chain][index].what);
+      const auto* moment = std::get_if<Moment>(&scenario_.order[chain][index]);
       const std::optional<int64_t> time = time_of({chain, index});
       if (entry.wait) entry.wait->came_us = moment == nullptr && entry.fate != Fate::kPending ? entry.at_us : time;
       // Behind an entry that never came, a lifted list's cursor has not been over those that did.

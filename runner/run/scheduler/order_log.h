@@ -53,7 +53,7 @@ class OrderLog {
   std::vector<PointRecord> points_;
   std::vector<int64_t> held_since_;
   std::map<std::pair<PointId, Stage>, int64_t> times_;
-  std::set<std::pair<PointId, pid_t>> delayed_;
+  std::set<std::pair<PointId, ActorId>> delayed_;
   std::vector<std::vector<EntryRecord>> entries_;
   std::vector<Stall> stalls_;
 };

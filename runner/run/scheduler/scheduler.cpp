@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runner/log/log.h"
+
 namespace miscue {
 namespace {
 
@@ -15,14 +17,22 @@ std::vector<bool> optional_points(const Scenario& scenario) {
 
 }  // namespace
 
-Scheduler::Scheduler(RunContext& run, const Request& request, Clock::time_point start)
+Scheduler::Scheduler(RunContext& run, const Request& request, Phrases phrases, Clock::time_point start)
     : run_(run),
+      phrases_(phrases),
       scenario_(run.scenario),
       request_(request),
       order_(chains_of(scenario_.order), optional_points(scenario_)),
       stall_watch_(scenario_.order.size()),
       block_checks_(50us, 2ms),
       log_(scenario_, start) {}
+
+void Scheduler::tell(const Arrival& arrival, std::string_view what) const {
+  if (!log::is_debugging()) return;
+  const OperationRecord& seen = arrival.operation;
+  log::debug(cat("point ", quote(scenario_.points[arrival.point].name), ": ", phrases_.operation(seen), " by ",
+                 phrases_.process(seen.process, seen.thread), " ", what));
+}
 
 Scheduler::Pending* Scheduler::find(const Arrival& arrival) {
   const auto found =
@@ -42,6 +52,7 @@ void Scheduler::arrive(const std::shared_ptr<Arrival>& arrival) {
   const PointId point = arrival->point;
   Pending& pending = pending_.emplace_back(Pending{arrival, order_.names(point) && !concluded_});
   log_.arrive(*arrival);
+  tell(*arrival, pending.ordered ? "matches, and waits for its turn" : "matches");
   if (!pending.ordered) return start(pending);
   log_.begin_hold(point);
   carry_out(order_.arrive(point));
@@ -52,6 +63,7 @@ void Scheduler::done(const Arrival& arrival, bool counts) {
   if (pending == nullptr) return;
   pending->state = Pending::State::kDone;
   log_.done(arrival, counts);
+  tell(arrival, counts ? "is done" : "has another result than the point asks for");
   if (!pending->ordered) return;
   if (!counts) {
     pending->ordered = false;
@@ -77,6 +89,7 @@ void Scheduler::lose(const Arrival& arrival) {
   if (pending == nullptr) return;
   const PointId point = arrival.point;
   const bool ordered = pending->ordered;
+  tell(arrival, "is lost");
   end_hold(*pending);
   pending_.remove_if([pending](const Pending& other) { return &other == pending; });
   if (ordered && !concluded_) carry_out(order_.die(point));
@@ -98,7 +111,7 @@ void Scheduler::make(Move move) {
                             [this] {
                               std::vector<pid_t> held;
                               for (const Pending& pending : pending_) {
-                                if (pending.is_held()) held.push_back(pending.arrival->seen.pid);
+                                if (pending.is_held()) held.push_back(pending.arrival->operation.actor.pid);
                               }
                               return held;
                             }};
@@ -125,7 +138,8 @@ void Scheduler::start(Pending& pending) {
     return;
   }
   pending.state = Pending::State::kRunning;
-  if (inject.signal) run_.services.note_signal(run_.children.owner_of(pending.arrival->seen.pid));
+  tell(*pending.arrival, "goes ahead");
+  if (inject.signal) run_.services.note_signal(run_.children.owner_of(pending.arrival->operation.actor.pid));
   if (pending.arrival->start(inject)) log_.note_injection(point);
   block_checks_.reset();
 }
@@ -135,6 +149,7 @@ void Scheduler::resume(Pending& pending) {
   const Pending over = pending;
   pending_.remove_if([&pending](const Pending& other) { return &other == &pending; });
   const PointId point = over.arrival->point;
+  if (over.ordered) tell(*over.arrival, "returns");
   const bool is_alive = over.arrival->resume();
   if (!over.ordered) return;
   log_.pass(point, Stage::kReturned);
@@ -145,9 +160,10 @@ void Scheduler::note_fates(const char* loss) {
   if (concluded_) return;
   for (const EntryId entry : order_.take_settled()) {
     log_.settle(entry, order_.fate(entry));
-    const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index].what);
+    const auto* moment = std::get_if<Moment>(&scenario_.order[entry.chain][entry.index]);
     if (order_.fate(entry) != Fate::kLost || moment == nullptr) continue;
-    const char* end = scenario_.points[moment->point].traffic ? "its connection ended first" : "its thread died first";
+    const char* end =
+        scenario_.points[moment->point].traits().has_actor ? "its thread died first" : "its connection ended first";
     const char* why = find_ordered(moment->point) == nullptr ? end : "its thread was let go early, to take a signal";
     log_.explain(entry, loss != nullptr ? loss : why);
   }
@@ -169,7 +185,7 @@ bool Scheduler::step_actions(Poller& poller) {
     for (const pid_t pid : action->signalled()) {
       for (PointId point = 0; point < scenario_.points.size(); ++point) {
         const Pending* pending = find_ordered(point);
-        if (pending != nullptr && pending->is_held() && pending->arrival->seen.pid == pid)
+        if (pending != nullptr && pending->is_held() && pending->arrival->operation.actor.pid == pid)
           carry_out(order_.let_go(point));
       }
     }
@@ -200,8 +216,7 @@ bool Scheduler::step_pending(Poller& poller) {
 
 bool Scheduler::is_delaying(size_t chain) const {
   const std::vector<Entry>& list = scenario_.order[chain];
-  const auto* next =
-      order_.cursor(chain) < list.size() ? std::get_if<Moment>(&list[order_.cursor(chain)].what) : nullptr;
+  const auto* next = order_.cursor(chain) < list.size() ? std::get_if<Moment>(&list[order_.cursor(chain)]) : nullptr;
   return next != nullptr && std::ranges::any_of(pending_, [next](const Pending& pending) {
            return pending.state == Pending::State::kDelayed && pending.arrival->point == next->point;
          });
@@ -235,6 +250,8 @@ bool Scheduler::watch_for_stall(Poller& poller) {
       log_.note_wait({chain, timer->cursor}, timer->since, *lists[chain].hold, stall_watch_.starved(*timer));
   }
   if (!finding) return false;
+  log::debug(cat("giving up on entry ", order_.cursor(finding->chain) + 1, " of list ", finding->chain + 1, ": ",
+                 finding->ground == Ground::kBlocked ? "every thread is blocked" : "its hold is over"));
   log_.give_up({finding->chain, order_.cursor(finding->chain)}, finding->ground, waiters());
   carry_out(order_.give_up(finding->chain));
   return true;
@@ -242,9 +259,10 @@ bool Scheduler::watch_for_stall(Poller& poller) {
 
 BlockedProof Scheduler::blocked_proof() const {
   BlockedProof::Run run{.folder = run_.workspace.root()};
-  run.has_alarm = [this](pid_t pid) { return run_.tracer != nullptr ? run_.tracer->has_alarm(pid) : std::nullopt; };
+  run.has_alarm = [this](pid_t pid) { return run_.tracer.has_alarm(pid); };
   for (const Pending& pending : pending_) {
-    if (pending.is_held()) run.held_threads.insert(pending.arrival->thread);
+    const Actor& actor = pending.arrival->operation.actor;
+    if (pending.is_held() && actor.task == 0) run.held_threads.insert(actor.thread);
   }
   return BlockedProof(std::move(run));
 }

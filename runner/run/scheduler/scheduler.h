@@ -14,25 +14,20 @@
 
 namespace miscue {
 
-/// Carries out what the order machine decides, and tells it and the logbook what happened.
-class Scheduler {
+/// Carries out what the order machine decides, and tells it and the log what happened.
+class Scheduler final : public ArrivalListener {
  public:
   /// `start` is when the run began.
-  Scheduler(RunContext& run, const Request& request, Clock::time_point start);
+  Scheduler(RunContext& run, const Request& request, Phrases phrases, Clock::time_point start);
 
   /// The program has started.
   void begin();
 
-  // What the sources of points report of an arrival. After `arrive` come `done` and `leave`, or at any time `lose`.
-
-  void arrive(const std::shared_ptr<Arrival>& arrival);
-  /// `counts` is false if the result is not the one that the point asks for.
-  void done(const Arrival& arrival, bool counts);
-  void leave(const Arrival& arrival);
-  void lose(const Arrival& arrival);
-
-  /// A source of points has heard from a thread, which may look stuck until it has had its answer.
-  void note_activity() { stall_watch_.note_progress(); }
+  void arrive(const std::shared_ptr<Arrival>& arrival) override;
+  void done(const Arrival& arrival, bool counts) override;
+  void leave(const Arrival& arrival) override;
+  void lose(const Arrival& arrival) override;
+  void note_activity() override { stall_watch_.note_progress(); }
 
   void turn(Poller& poller);
 
@@ -68,6 +63,8 @@ class Scheduler {
     [[nodiscard]] bool is_held() const { return state == State::kHeld || state == State::kHeldOnReturn; }
   };
 
+  /// For `--debug`.
+  void tell(const Arrival& arrival, std::string_view what) const;
   Pending* find(const Arrival& arrival);
   Pending* find_ordered(PointId point);
   void carry_out(const Moves& moves);
@@ -85,6 +82,7 @@ class Scheduler {
   [[nodiscard]] BlockedProof blocked_proof() const;
 
   RunContext& run_;
+  Phrases phrases_;
   const Scenario& scenario_;
   const Request& request_;
   Order order_;

@@ -16,7 +16,7 @@ void StallWatch::note_progress() {
 }
 
 std::optional<StallWatch::Finding> StallWatch::check(Poller& poller, const std::vector<List>& lists,
-                                                     const Snapshot& look) {
+                                                     const TakeSnapshot& look) {
   const auto is_timed = [](const List& list) { return list.holds && list.hold; };
   std::ranges::any_of(lists, is_timed) ? starvation_.watch(poller) : starvation_.rest();
   for (size_t chain = 0; chain < lists.size(); ++chain) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "runner/linux/blocked/blocked_proof.h"
 #include "runner/linux/starvation.h"
 #include "runner/model/run_record.h"
 
@@ -30,14 +31,14 @@ class StallWatch {
   };
 
   /// Gives a look at the run if every thread in it is held or stuck.
-  using Snapshot = std::function<std::optional<BlockedProof::Snapshot>()>;
+  using TakeSnapshot = std::function<std::optional<BlockedProof::Snapshot>()>;
 
   explicit StallWatch(size_t chains);
 
   /// Something has happened in the order, so earlier looks no longer count.
   void note_progress();
 
-  std::optional<Finding> check(Poller& poller, const std::vector<List>& lists, const Snapshot& look);
+  std::optional<Finding> check(Poller& poller, const std::vector<List>& lists, const TakeSnapshot& look);
 
   /// Since when a list has been holding for its next entry.
   struct Timer {

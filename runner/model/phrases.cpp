@@ -1,4 +1,4 @@
-#include "runner/evidence/phrases.h"
+#include "runner/model/phrases.h"
 
 #include <algorithm>
 
