@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <cctype>
 #include <filesystem>
+#include <map>
 #include <regex>
 
 #include "fixture/base/posix.h"
@@ -49,6 +52,25 @@ std::vector<fs::path> all_pages() {
   return pages;
 }
 
+/// The `#anchor` of each heading, as GitHub makes it.
+Strings anchors_in(const std::string& text) {
+  const std::regex heading("#{1,6} (.+)");
+  const std::regex punctuation("[^a-zA-Z0-9_ -]");
+  Strings anchors;
+  std::map<std::string, int> seen;
+  bool inside = false;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("```")) inside = !inside;
+    std::match_results<std::string_view::const_iterator> title;
+    if (inside || !std::regex_match(line.begin(), line.end(), title, heading)) continue;
+    std::string anchor = replace_all(std::regex_replace(title.str(1), punctuation, ""), " ", "-");
+    std::ranges::transform(anchor, anchor.begin(), [](unsigned char c) { return std::tolower(c); });
+    const int earlier = seen[anchor]++;
+    anchors.push_back(earlier == 0 ? anchor : cat(anchor, "-", earlier));
+  }
+  return anchors;
+}
+
 /// Whether a line of output is what a page shows, where "…" stands for any text.
 bool looks_like(std::string_view line, const std::string& shown) {
   const std::string plain = std::regex_replace(shown, std::regex(R"([\\^$.|?*+()[\]{}])"), R"(\$&)");
@@ -67,12 +89,22 @@ TEST(Docs, HoldOnlyValidScenarios) {
   EXPECT_GT(checked, 0);
 }
 
+TEST(Docs, NameHeadingsAsGitHubDoes) {
+  EXPECT_THAT(anchors_in("# Waiting, or only slow?\n```sh\n# a comment\n```\n## `miscue run PATH...`\n"
+                         "## Limits\n### Limits\n"),
+              ::testing::ElementsAre("waiting-or-only-slow", "miscue-run-path", "limits", "limits-1"));
+}
+
 TEST(Docs, LinkOnlyToFilesThatExist) {
-  const std::regex link(R"(\]\(([^):#]+)[#)])");
+  const std::regex link(R"(\]\(([^):#]*)(?:#([^)]*))?\))");
   for (const fs::path& page : all_pages()) {
     const std::string text = try_read_file(page).value();
     for (std::sregex_iterator match(text.begin(), text.end(), link), end; match != end; ++match) {
-      EXPECT_TRUE(fs::exists(page.parent_path() / match->str(1))) << page << " links to " << match->str(1);
+      SCOPED_TRACE(cat(page.string(), " has ", match->str()));
+      const fs::path target = match->length(1) == 0 ? page : page.parent_path() / match->str(1);
+      EXPECT_TRUE(fs::exists(target));
+      if (!(*match)[2].matched) continue;
+      EXPECT_THAT(anchors_in(try_read_file(target).value_or("")), ::testing::Contains(match->str(2)));
     }
   }
 }
