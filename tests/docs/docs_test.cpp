@@ -166,6 +166,10 @@ INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough,
                          ::testing::Values("tutorial", "agents", "dialects", "daemons", "servers", "functions",
                                            "links"));
 
+INSTANTIATE_TEST_SUITE_P(Cookbook, Walkthrough,
+                         ::testing::Values("cookbook/fails-in-ci", "cookbook/file-not-found", "cookbook/port-in-use",
+                                           "cookbook/hangs-at-shutdown", "cookbook/point-never-matched"));
+
 TEST_P(Walkthrough, PrintsWhatThePageShows) {
   int followed = 0;
   for (const Block& block : blocks_in(MISCUE_SOURCE_DIR "/docs/" + GetParam() + ".md")) {
