@@ -20,14 +20,14 @@ StateFolder state_folder() {
 }  // namespace
 
 int wait(const std::string& name, int64_t count, const std::string& timeout) {
-  const auto shortfall = Gate(state_folder(), name).await_arrivals(count, duration_option("--timeout", timeout));
+  const auto shortfall = HoldQueue(state_folder(), name).await_arrivals(count, duration_option("--timeout", timeout));
   if (shortfall) log::warn(cat(*shortfall, " within ", timeout));
   return shortfall ? 1 : 0;
 }
 
 int release(const std::string& name, bool all) {
-  const Gate gate(state_folder(), name);
-  all ? gate.open_for_good() : gate.release();
+  const HoldQueue holds(state_folder(), name);
+  all ? holds.open_for_good() : holds.release();
   return 0;
 }
 

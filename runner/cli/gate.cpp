@@ -22,12 +22,12 @@ Assignments assignments(const std::string& option, const Strings& words) {
   return variables;
 }
 
-FixGate gate_of(const GateOptions& options) {
-  FixGate gate{{options.before, assignments("--before-env", options.before_env)},
-               {options.after, assignments("--after-env", options.after_env)},
-               options.build,
-               options.mutants,
-               options.carried};
+Gate gate_of(const GateOptions& options) {
+  Gate gate{{options.before, assignments("--before-env", options.before_env)},
+            {options.after, assignments("--after-env", options.after_env)},
+            options.build,
+            options.mutants,
+            options.carried};
   if (options.before.empty() && gate.before.env.empty() && gate.after.env.empty())
     throw std::runtime_error("gate needs to know what \"before\" is: give --before REF, or --before-env NAME=VALUE");
   for (const std::string& patch : gate.mutants) open_file(patch, O_RDONLY);
@@ -37,7 +37,7 @@ FixGate gate_of(const GateOptions& options) {
 }  // namespace
 
 int gate(const GateOptions& options) {
-  const FixGate gate = gate_of(options);
+  const Gate gate = gate_of(options);
   std::vector<Task> tasks = find_tasks(options.paths, options.reports);
   bool can_run = true;
   for (Task& task : tasks) {

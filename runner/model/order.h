@@ -44,7 +44,7 @@ using Moves = std::vector<Move>;
 
 /// Decides which held threads may go on. Pure: the same events always give the same answers.
 ///
-/// Each list has a cursor that moves over an entry once it has finished. A thread is held at two gates, in front of
+/// Each list has a cursor that moves over an entry once it has finished. An actor is held at two places, in front of
 /// its operation and on its way back, until the cursor of every list that names the point has come far enough.
 ///
 /// When the caller gives up on an entry, the entry is skipped if it is optional and has not come. Otherwise the list
@@ -143,7 +143,7 @@ class Order {
 
   std::vector<List> lists_;
   std::vector<PointState> points_;
-  /// The points whose threads stand at one of their two gates.
+  /// The points whose actors stand in front of their operation or on their way back.
   std::set<PointId> waiting_;
   std::vector<EntryId> settled_;
   bool begun_ = false;

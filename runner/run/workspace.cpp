@@ -82,15 +82,15 @@ std::string make_temporary_folder(const std::string& root) {
 }
 
 /// An agent journals only what some check asks about, since the rest may be secret.
-void journal_for(const Checks& checks, Cargo& cargo) {
+void journal_for(const Checks& checks, Payload& payload) {
   for (const CallsCheck& check : checks.calls) {
-    if (check.agent != cargo.name || !check.when) continue;
-    cargo.reads_all_input = cargo.reads_all_input || check.when->input;
-    for (const VariableCheck& variable : check.when->env) cargo.journalled_variables.push_back(variable.name);
+    if (check.agent != payload.name || !check.when) continue;
+    payload.reads_all_input = payload.reads_all_input || check.when->input;
+    for (const VariableCheck& variable : check.when->env) payload.journalled_variables.push_back(variable.name);
   }
   for (const ReceivedCheck& check : checks.received) {
-    if (check.agent != cargo.name || !check.when) continue;
-    for (const VariableCheck& header : check.when->headers) cargo.journalled_headers.push_back(header.name);
+    if (check.agent != payload.name || !check.when) continue;
+    for (const VariableCheck& header : check.when->headers) payload.journalled_headers.push_back(header.name);
   }
 }
 
@@ -171,16 +171,16 @@ void Workspace::build_agents(const Scenario& scenario, const Request& request) c
         cat("agents cannot run from ", root_, ", which is mounted noexec; set TMPDIR to another folder"));
   }
   for (const Agent& agent : scenario.agents) {
-    Cargo cargo{agent.name, request.file.path, agent.source};
-    for (const char* name : {"MISCUE_DIR", "MISCUE_TMP", "MISCUE_BIN"}) cargo.run_variables[name] = program_.at(name);
+    Payload payload{agent.name, request.file.path, agent.source};
+    for (const char* name : {"MISCUE_DIR", "MISCUE_TMP", "MISCUE_BIN"}) payload.run_variables[name] = program_.at(name);
     // An agent removes none of these, wherever it is started.
-    cargo.run_variables["MISCUE_RUN_FOLDER"] = cwd_;
-    cargo.run_variables["MISCUE_SCENARIO_FOLDER"] = request.base;
-    cargo.run_variables["MISCUE_START_FOLDER"] = current_folder();
-    cargo.users_folders = users_folders();
-    cargo.must_not_peek = std::ranges::any_of(scenario.points, could_match_a_peek);
-    for (const Checks* checks : scenario.all_checks()) journal_for(*checks, cargo);
-    build_agent(cat(root_, agent.is_server ? "/servers/" : "/bin/", agent.name), cargo);
+    payload.run_variables["MISCUE_RUN_FOLDER"] = cwd_;
+    payload.run_variables["MISCUE_SCENARIO_FOLDER"] = request.base;
+    payload.run_variables["MISCUE_START_FOLDER"] = current_folder();
+    payload.users_folders = users_folders();
+    payload.must_not_peek = std::ranges::any_of(scenario.points, could_match_a_peek);
+    for (const Checks* checks : scenario.all_checks()) journal_for(*checks, payload);
+    build_agent(cat(root_, agent.is_server ? "/servers/" : "/bin/", agent.name), payload);
   }
 }
 

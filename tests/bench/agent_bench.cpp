@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "fixture/journal/gate.h"
+#include "fixture/journal/hold_queue.h"
 #include "tests/bench/timing.h"
 
 namespace miscue::bench {
@@ -65,11 +65,11 @@ void wake_up(benchmark::State& state, bool polls) {
   const Scratch scratch;
   Scratch::build_agent("- repeat: {times: 1000000, do: [hold: go, write: x]}");
   const Companion agent({"./agent"});
-  const Gate gate(StateFolder::from_environment().value(), "go");
+  const HoldQueue holds(StateFolder::from_environment().value(), "go");
   const Companion peer(
       polls ? Strings{"sh", "-c", "while :; do until [ -e go ]; do sleep 0.01; done; rm go; printf x; done"}
             : Strings{"cat"});
-  race(state, waking(agent, [&] { gate.release(); }),
+  race(state, waking(agent, [&] { holds.release(); }),
        waking(peer, [&] { polls ? Scratch::write("go", "") : peer.send("x"); }));
 }
 BENCHMARK_CAPTURE(wake_up, pipe, false)->Iterations(1000);

@@ -112,7 +112,10 @@ TEST(Docs, LinkOnlyToFilesThatExist) {
 TEST(Architecture, FoldersIncludeOnlyFromThoseBelowThemInTheTable) {
   const std::string page = try_read_file(MISCUE_SOURCE_DIR "/docs/architecture.md").value();
   const auto row_of = [&page](const std::string& path) {
-    return page.find(cat("\n| `", path.substr(0, path.find('/', path.find('/') + 1)), "` |"));
+    size_t row = std::string::npos;
+    for (fs::path folder = path; row == std::string::npos && folder.has_parent_path();)
+      row = page.find(cat("\n| `", (folder = folder.parent_path()).string(), "` |"));
+    return row;
   };
   const std::regex include(R"(#include "((fixture|runner|tests)/[^"]+))");
   int checked = 0;
@@ -128,6 +131,29 @@ TEST(Architecture, FoldersIncludeOnlyFromThoseBelowThemInTheTable) {
     }
   }
   EXPECT_GT(checked, 0);
+}
+
+/// The runner's files, outside `home`, that have the pattern in their code.
+Strings files_with(const char* pattern, const std::string& home) {
+  const std::regex wanted(pattern);
+  Strings found;
+  for (const fs::path& file : fs::recursive_directory_iterator(MISCUE_SOURCE_DIR "/runner")) {
+    const std::string name = file.lexically_relative(MISCUE_SOURCE_DIR);
+    const bool is_source = file.extension() == ".cpp" || file.extension() == ".h";
+    if (is_source && !name.starts_with(home) && std::regex_search(try_read_file(file).value(), wanted))
+      found.push_back(name);
+  }
+  return found;
+}
+
+TEST(Architecture, KeepsTheKernelTheProcessorYamlAndTheEventLoopEachInOnePlace) {
+  using ::testing::IsEmpty;
+  EXPECT_THAT(files_with(R"(\bptrace\(|seccomp\.h|proc::(try_read|read|path|field|numbers_in)\()", "runner/linux/"),
+              IsEmpty());
+  EXPECT_THAT(files_with("user_regs_struct|capstone|EM_X86_64|SI_KERNEL &&", "runner/linux/x86_64/"), IsEmpty());
+  EXPECT_THAT(files_with(R"(yaml-cpp/|(read|write)_yaml\()", "runner/scenario/"), IsEmpty());
+  EXPECT_THAT(files_with(R"(\bp?poll\(|epoll_wait\(|async_\w+\()", "runner/linux/poller.cpp"), IsEmpty());
+  EXPECT_THAT(files_with("boost/[a-z/]*/(detail|impl)/", "none"), IsEmpty());
 }
 
 using Schema = Sandbox;

@@ -10,7 +10,7 @@
 #include "tests/fuzz/targets.h"
 
 // The scenario has no agents.
-void miscue::build_agent(const std::string& /*path*/, const Cargo& /*cargo*/) {
+void miscue::build_agent(const std::string& /*path*/, const Payload& /*payload*/) {
   fuzz::require(false, "no agent is built");
 }
 

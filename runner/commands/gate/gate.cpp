@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 class GateRun {
  public:
-  GateRun(const FixGate& gate, const std::vector<Task>& tasks, const Suite& suite)
+  GateRun(const Gate& gate, const std::vector<Task>& tasks, const Suite& suite)
       : gate_(gate), tasks_(tasks), suite_(suite) {
     if (!gate.before.revision.empty() || !gate.after.revision.empty() || !gate.mutants.empty()) open_repository();
   }
@@ -106,7 +106,7 @@ class GateRun {
   }
 
   /// Makes and builds the stage's tree, and gives its tasks. If that fails, it gives one task that has the error.
-  std::vector<Task> prepare(const std::string& stage, const FixGate::Side& side, const std::string& commit,
+  std::vector<Task> prepare(const std::string& stage, const Gate::Side& side, const std::string& commit,
                             const std::string& patch = {}) {
     std::vector<Task> tasks = tasks_;
     const fs::path tree = checkouts_ ? checkouts_->make(commit) : fs::path();
@@ -160,7 +160,7 @@ class GateRun {
     return worst_standing(summaries) == Result::kPass;
   }
 
-  const FixGate& gate_;
+  const Gate& gate_;
   const std::vector<Task>& tasks_;
   const Suite& suite_;
   DeferredSignals deferred_;
@@ -171,7 +171,7 @@ class GateRun {
 
 }  // namespace
 
-void FixGate::run(const std::vector<Task>& tasks, const Suite& suite) const { GateRun(*this, tasks, suite).run(); }
+void Gate::run(const std::vector<Task>& tasks, const Suite& suite) const { GateRun(*this, tasks, suite).run(); }
 
 void close_bug(Task& task) {
   if (task.heading.is_open) task.heading.is_open = task.file.scenario.bug->open = false;

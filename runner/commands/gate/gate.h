@@ -8,7 +8,7 @@
 namespace miscue {
 
 /// The proof of a fix: the bug is forced before it, is gone after it, and comes back when a mutant takes it out.
-struct FixGate {
+struct Gate {
   /// One side of the fix.
   struct Side {
     /// Empty for the working tree.

@@ -108,10 +108,10 @@ class NamedSource::Client final : public Arrival {
 
   Fd socket;
   std::string greeting;
-  /// A client library leaves it to us to count it at its gate, and to wait there for a release.
+  /// A client library leaves it to us to count it in the queue of its name, and to wait there for a release.
   enum class Duty { kCount, kAwaitRelease };
   std::optional<Duty> duty;
-  std::optional<Bell> bell;
+  std::optional<WakePipe> wake_pipe;
   std::optional<BlockWatch> named_thread;
   bool has_arrived = false;
   bool was_signalled = false;
@@ -135,7 +135,7 @@ void NamedSource::watch(Poller& poller) {
   std::erase_if(clients_, [](const auto& client) { return !client->socket; });
   for (const auto& client : clients_) {
     poller.on_readable(client->socket.get(), [this, client] { hear(client); });
-    if (client->bell) poller.on_readable(client->bell->fd(), [this, client] { admit(client); });
+    if (client->wake_pipe) poller.on_readable(client->wake_pipe->fd(), [this, client] { admit(client); });
   }
   poller.on_readable(listener_.get(), [this] {
     run_.scheduler.note_activity();
@@ -191,13 +191,13 @@ void NamedSource::greet(const std::shared_ptr<Client>& client, const std::string
 
 void NamedSource::join_queue(const std::shared_ptr<Client>& client, Poller& poller) {
   run_.scheduler.note_activity();
-  // Whoever has the gate's lock may be a tracee that is waiting for us.
-  const Gate gate(run_.state, client->operation.data, Locking::kTry);
+  // Whoever has the queue's lock may be a tracee that is waiting for us.
+  const HoldQueue holds(run_.state, client->operation.data, Locking::kTry);
   try {
     if (client->duty == Client::Duty::kCount) {
-      gate.pass();
-    } else if (std::optional<Bell> bell = gate.queue()) {
-      client->bell.emplace(*std::move(bell));
+      holds.pass();
+    } else if (std::optional<WakePipe> wake_pipe = holds.queue()) {
+      client->wake_pipe.emplace(*std::move(wake_pipe));
     }
   } catch (const LockIsTaken&) {
     using namespace std::chrono_literals;
@@ -205,13 +205,13 @@ void NamedSource::join_queue(const std::shared_ptr<Client>& client, Poller& poll
     return;
   }
   client->duty.reset();
-  if (!client->bell) admit(client);
+  if (!client->wake_pipe) admit(client);
   poller.hurry();
 }
 
 void NamedSource::admit(const std::shared_ptr<Client>& client) {
   run_.scheduler.note_activity();
-  client->bell.reset();
+  client->wake_pipe.reset();
   if (!client->socket) return;
   const OperationRecord& seen = client->operation;
   if (const std::optional<size_t> index = run_.trace != nullptr ? run_.trace->add(seen) : std::nullopt)

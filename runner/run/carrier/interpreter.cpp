@@ -20,11 +20,11 @@ extern "C" const char miscue_interpreter_end[];    // NOLINT(modernize-avoid-c-a
 
 namespace miscue {
 
-void build_agent(const std::string& path, const Cargo& cargo) {
+void build_agent(const std::string& path, const Payload& payload) {
   const std::string draft = cat(path, ".", getpid(), ".tmp");
   try {
     write_agent(create_file(draft, O_WRONLY | O_EXCL, 0777).get(), {miscue_interpreter_start, miscue_interpreter_end},
-                cargo);
+                payload);
     if (rename(draft.c_str(), path.c_str()) != 0) throw_errno("cannot write " + path);
   } catch (...) {
     unlink(draft.c_str());
