@@ -1,5 +1,3 @@
-#include "runner/linux/isolation.h"
-
 #include <fcntl.h>
 #include <net/if.h>
 #include <sched.h>
@@ -9,6 +7,7 @@
 
 #include "fixture/base/posix.h"
 #include "fixture/base/strings.h"
+#include "runner/linux/launch.h"
 
 namespace miscue {
 namespace {

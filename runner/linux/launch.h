@@ -44,4 +44,8 @@ struct Tracee {
 /// The same under the tracer. Boost.Process cannot do this, since it waits for the `exec`, at which a point may hold.
 Tracee launch_traced(Launch how, Tracer& tracer);
 
+/// Moves this process, and so all that it starts, into a network namespace of its own that has only loopback. Without
+/// root that takes a user namespace too, in which the user keeps their own id. Throws if the kernel refuses.
+void isolate_network();
+
 }  // namespace miscue

@@ -5,7 +5,6 @@
 #include <functional>
 #include <vector>
 
-#include "fixture/base/posix.h"
 #include "fixture/base/strings.h"
 #include "runner/linux/process_handle.h"
 

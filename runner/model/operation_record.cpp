@@ -1,7 +1,5 @@
 #include "runner/model/operation_record.h"
 
-#include <algorithm>
-
 namespace miscue {
 
 const Strings& family_names() {

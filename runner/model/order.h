@@ -93,6 +93,7 @@ class Order {
   [[nodiscard]] bool would_skip(size_t chain) const;
   /// Whether some list waits to hear that this point's operation is blocked.
   [[nodiscard]] bool awaits_block(PointId point) const;
+  [[nodiscard]] bool is_held(PointId point) const { return waiting_.contains(point); }
   [[nodiscard]] bool names(PointId point) const { return !points_[point].thresholds.empty(); }
 
   /// How many of the list's entries are behind it.

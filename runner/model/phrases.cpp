@@ -15,6 +15,7 @@ std::string Phrases::text(std::string text) const {
 }
 
 std::string Phrases::process(const std::string& command, const std::string& thread) const {
+  // With this and the data below, a row of a timeline fits on one line.
   constexpr size_t kLongest = 40;
   Strings words;
   for (const std::string_view word : split(command, ' '))

@@ -1,7 +1,5 @@
 #include "runner/model/trace.h"
 
-#include <array>
-
 #include "fixture/base/units.h"
 
 namespace miscue {
@@ -59,6 +57,7 @@ std::string describe_result(Family family, int64_t result) {
 }
 
 int error_of(int64_t result) {
+  // The kernel's MAX_ERRNO.
   constexpr int64_t kHighestErrno = 4095;
   return result < 0 && result >= -kHighestErrno ? static_cast<int>(-result) : 0;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -15,13 +14,14 @@
 ///     void write(Node& point) const;
 ///     std::optional<Fault> read_fault(Fields& inject) const;
 ///     static void write_fault(const Fault&, Node& inject);
-///     static std::unique_ptr<PointSource> make_source(const Selection<Selector>&, const SourceContext&);
+///     static void add_sources(const Selection<Selector>&, const SourceContext&, PointSources&);
 namespace miscue {
 
 struct Link;
 struct Point;
 class PointSource;
 struct SourceContext;
+using PointSources = std::vector<std::unique_ptr<PointSource>>;
 
 /// What code that is common to all kinds must know of one. The lists of keys are separated by spaces.
 struct KindTraits {

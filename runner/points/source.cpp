@@ -22,14 +22,14 @@ void SourceContext::explain_miss(PointId point, const OperationRecord& operation
                  flow(*selector.find(key))));
 }
 
-std::vector<std::unique_ptr<PointSource>> make_sources(const SourceContext& run) {
-  std::vector<std::unique_ptr<PointSource>> sources;
+PointSources make_sources(const SourceContext& run) {
+  PointSources sources;
   PointKinds::for_each([&]<typename Selector>(const Selector&) {
     Selection<Selector> own;
     for (PointId id = 0; id < run.points.size(); ++id) {
       if (const auto* selector = run.points[id].as<Selector>()) own.push_back({id, run.points[id], *selector});
     }
-    sources.push_back(Selector::make_source(own, run));
+    Selector::add_sources(own, run, sources);
   });
   return sources;
 }

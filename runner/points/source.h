@@ -91,7 +91,7 @@ class PointSource {
   virtual void conclude(RunRecord& record) const = 0;
 };
 
-/// A source of each kind, given the points of that kind.
-std::vector<std::unique_ptr<PointSource>> make_sources(const SourceContext& run);
+/// The sources of every kind, each given the points of that kind.
+PointSources make_sources(const SourceContext& run);
 
 }  // namespace miscue

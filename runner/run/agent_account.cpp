@@ -1,10 +1,11 @@
-#include "runner/run/agent_account.h"
-
 #include <algorithm>
+
+#include "runner/run/checker.h"
 
 namespace miscue {
 namespace {
 
+/// An agent that is called in a loop must not swell the run's evidence.
 constexpr size_t kMostErrors = 20;
 constexpr size_t kMostCalls = 100;
 

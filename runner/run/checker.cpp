@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "fixture/base/json.h"
 #include "fixture/base/sockets.h"
 
 namespace miscue {
@@ -26,6 +25,7 @@ bool asks_about_input(const Scenario& scenario) {
 }
 
 Grade grade_text(const std::string& label, const Matcher& matcher, const Transcript& text) {
+  // The end of the output is in the report anyway.
   constexpr size_t kShown = 200;
   const bool holds = text.matches(matcher);
   return {cat(label, ": ", matcher.source()), holds,
@@ -171,6 +171,7 @@ Grade Checker::grade_command(const std::string& line, const Child& command) {
           (command.exit ? cat("it exited ", *command.exit) : "it did not end in time") + command.last_words()};
 }
 
+/// A service is often ready within a millisecond, and nobody notices ten.
 CheckPoller::CheckPoller(const Checks& checks, Checker& checker)
     : checks_(checks), checker_(checker), backoff_(250us, 10ms) {}
 

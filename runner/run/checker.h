@@ -7,6 +7,7 @@
 #include "fixture/journal/history.h"
 #include "runner/model/run_record.h"
 #include "runner/run/children.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 
@@ -73,5 +74,8 @@ class CheckPoller {
   int failed_commands_ = 0;
   std::optional<int> last_try_;
 };
+
+/// Adds to the record what the journal says of the agents: their errors, and which of their faults fired.
+void account_for_agents(const Scenario& scenario, const History& history, Clock::time_point start, RunRecord& record);
 
 }  // namespace miscue

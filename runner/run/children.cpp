@@ -36,6 +36,7 @@ bool take_output(Fd& pipe, Transcript& transcript) {
 }  // namespace
 
 std::string Child::last_words() const {
+  // Enough for an error and a short stack.
   constexpr size_t kMost = 1000;
   std::string words = out.tail(kMost) + err.tail(kMost);
   words.erase(words.find_last_not_of('\n') + 1);

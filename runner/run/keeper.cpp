@@ -5,10 +5,11 @@
 
 #include <csignal>
 
-#include "runner/linux/isolation.h"
+#include "runner/linux/launch.h"
 #include "runner/linux/process_tree.h"
 #include "runner/run/protocol.h"
 #include "runner/run/run.h"
+#include "runner/run/workspace.h"
 #include "runner/scenario/variables.h"
 
 namespace miscue {
@@ -27,7 +28,7 @@ Fd take_over_signals() {
   return catch_signals(std::array{SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT});
 }
 
-void play(const Request& request, const Fd& signals, RunRecord& record) {
+void prepare_and_play(const Request& request, const Fd& signals, RunRecord& record) {
   if (!request.file.errors.empty()) throw std::runtime_error(request.file.errors);
   if (request.debug) start_debugging(secrets_of(request.file.scenario));
   // Before anything binds a port.
@@ -40,7 +41,7 @@ void play(const Request& request, const Fd& signals, RunRecord& record) {
       if (signal && signal->ssi_signo != SIGCHLD) throw CalledOff{static_cast<int>(signal->ssi_signo)};
     });
   };
-  Run(request, alarms, record).play();
+  play(request, alarms, record);
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ int keep() {
 
   RunRecord record;
   try {
-    play(request, signals, record);
+    prepare_and_play(request, signals, record);
   } catch (const CalledOff& stop) {
     record.interrupted = stop.signal == 0;
     record.error = stop.signal == 0 ? "interrupted" : "the run's keeper got SIG" + signal_name(stop.signal);

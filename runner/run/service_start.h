@@ -19,7 +19,7 @@ class ServiceStart {
   const Service& service_;
   std::shared_ptr<const Child> child_;
   const Children& children_;
-  CheckPoller poller_;
+  CheckPoller ready_;
 };
 
 }  // namespace miscue

@@ -45,6 +45,7 @@ bool Transcript::matches(const Matcher& matcher) const {
 }
 
 bool Transcript::wants_absence(const Matcher& matcher) const {
+  // The work doubles with each.
   constexpr size_t kMostTried = 10;
   const Question& question = questions_.at(&matcher);
   const Excerpt excerpt{window_, size_ == window_.size(), true};

@@ -15,6 +15,7 @@ namespace miscue {
 /// Windows overlap, so only a match longer than the overlap can be lost, and only in a stream longer than the window.
 class Transcript {
  public:
+  /// With the overlap, each byte is searched one and a third times. The tail is a few screens.
   static constexpr size_t kWindow = 4 * kMiB;
   static constexpr size_t kOverlap = kMiB;
   static constexpr size_t kTail = 8 * kKiB;

@@ -10,7 +10,6 @@
 #include <filesystem>
 
 #include "fixture/base/folders.h"
-#include "fixture/base/surroundings.h"
 #include "runner/linux/proc.h"
 #include "runner/run/interpreter.h"
 #include "runner/scenario/write.h"

@@ -1,7 +1,6 @@
 #include "runner/scenario/read.h"
 
 #include <algorithm>
-#include <map>
 
 #include "runner/scenario/write.h"
 

@@ -1,6 +1,5 @@
 #include "runner/scenario/use.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -12,6 +11,7 @@
 namespace miscue {
 namespace {
 
+/// Far past any use. They stop a file that uses itself, or that doubles at each level.
 constexpr size_t kMostFiles = 64;
 constexpr size_t kDeepestUse = 8;
 

@@ -44,7 +44,7 @@ void protocol(std::string_view bytes) {
                               .counter = counter,
                               .scheduler = scheduler,
                               .phrases = Phrases(record)};
-  const std::vector<std::unique_ptr<PointSource>> sources = make_sources(context);
+  const PointSources sources = make_sources(context);
   PointSource& points = *sources.front();
   points.arm();
   scheduler.begin();

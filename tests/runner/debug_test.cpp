@@ -51,7 +51,7 @@ order: [b, a]
 )");
   const Outcome outcome = sh("miscue --debug run --json race.yaml | python3 -m json.tool");
   EXPECT_TRUE(ended(outcome, 0));
-  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("\"a\": .* matches, and waits for its turn\n.*"
+  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("\"a\": .* is held until its turn\n.*"
                                                     "giving up on entry 1 of list 1: every thread is blocked\n.*"
                                                     "\"a\": .* goes ahead\n.*\"a\": .* is done\n"));
 }

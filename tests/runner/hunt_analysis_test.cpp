@@ -3,8 +3,8 @@
 #include <cerrno>
 
 #include "runner/commands/hunt/candidate_queue.h"
-#include "runner/commands/hunt/course.h"
 #include "runner/commands/hunt/pairs.h"
+#include "runner/commands/hunt/plan_steps.h"
 #include "runner/commands/hunt/symptom.h"
 #include "runner/commands/hunt/window.h"
 #include "runner/scenario/write.h"

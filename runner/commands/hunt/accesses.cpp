@@ -20,6 +20,7 @@ Access access_to(Thing kind, std::string_view path, Role role) {
 }  // namespace
 
 Accesses::Accesses(const IndexedTrace& run) : run_(run) {
+  // A server reads without number, and a pipeline has only a few.
   constexpr size_t kMostInputs = 16;
   for (const Op& op : run.ops()) {
     if (op.path != 0 && (op.family == Family::kLock || op.mode != OpenMode::kRead))
@@ -31,6 +32,7 @@ Accesses::Accesses(const IndexedTrace& run) : run_(run) {
 
 void Accesses::add_path(const Op& op, Trace::Word word, bool changes, std::vector<Access>& accesses) const {
   using enum Family;
+  // A test makes and removes its own folder, which is seldom further up than this.
   constexpr int kFoldersAbove = 3;
   std::string_view path = run_.word(word);
   if (path.starts_with("/proc/")) {
@@ -58,6 +60,7 @@ std::vector<Access> Accesses::of(OpIndex index) const {
   const Op& op = run_.ops()[index];
   std::vector<Access> accesses;
   if (run_.place(index) == 0) return accesses;
+  // The file, its folders and their entries.
   constexpr size_t kUsualMost = 8;
   accesses.reserve(kUsualMost);
   if (op.port > 0 && is_among(op.family, {kBind, kListen, kClose, kConnect})) {

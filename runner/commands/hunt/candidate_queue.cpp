@@ -5,10 +5,14 @@
 namespace miscue {
 namespace {
 
+/// Each level multiplies the candidates, and a race that needs more is too rare to be the one reported.
 constexpr size_t kDeepest = 3;
+/// No budget would get further down the list of one run.
 constexpr size_t kMostFromOneRun = 100;
+/// The runs that candidates refer to stay in memory, at about 100 MB for this many operations.
 constexpr size_t kMostOpsKept = 1'000'000;
 
+/// What is added to a promise in the second round. Each lifts a candidate over most of those that lack it.
 constexpr int kWasPrevented = 60;
 constexpr int kIsUnknown = 60;
 constexpr int kAfterSomethingNew = 40;
@@ -22,7 +26,7 @@ CandidateQueue::CandidateQueue(const std::shared_ptr<const IndexedTrace>& run, c
   std::unordered_set<uint64_t> known;
   for (const Candidate& candidate : candidates_from(*run, passing, options.faults)) {
     const uint64_t identity = candidate.identity(*run);
-    // By what the idea is and not by its rank, since each shard has observed its own runs.
+    // By what the candidate is and not by its rank, since each shard has observed its own runs.
     if (!known.insert(identity).second || !options.shard.has(identity)) continue;
     first_.push_back({source, candidate, identity});
     ++counts_[static_cast<size_t>(candidate.kind)].all;

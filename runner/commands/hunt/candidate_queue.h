@@ -13,10 +13,10 @@ namespace miscue {
 
 /// Decides what to try next.
 ///
-/// The first round is the ideas of the run that was observed, the most promising first. A trial that passes is a new
-/// run to look at, and its ideas, added to its plan, go into the second round. Of those, two kinds come first: a pair
-/// that was prevented alone, since the first twist may have broken what prevented it, and an operation that only
-/// happens after that twist.
+/// The first round is the candidates of the run that was observed, the most promising first. A trial that passes is a
+/// new run to look at, and its candidates, added to its plan, go into the second round. Of those, two kinds come first:
+/// a pair that was prevented alone, since the first perturbation may have broken what prevented it, and an operation
+/// that only happens after that perturbation.
 class CandidateQueue {
  public:
   struct Options {
@@ -44,10 +44,10 @@ class CandidateQueue {
   std::optional<Item> next(bool go_deep);
 
   void note_prevented(const Item& item) { prevented_.insert(item.identity); }
-  /// Takes the ideas of a run in which the item was forced and nothing failed.
+  /// Takes the candidates of a run in which the item was forced and nothing failed.
   void build_on(const Item& item, const std::shared_ptr<const IndexedTrace>& run);
 
-  /// For each kind of idea in the first round.
+  /// For each kind of candidate in the first round.
   [[nodiscard]] const std::array<Count, Candidate::kKinds>& counts() const { return counts_; }
   [[nodiscard]] Count second_round() const { return {deep_tried_, deep_tried_ + deep_.size()}; }
 

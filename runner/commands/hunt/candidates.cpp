@@ -9,6 +9,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The numbers in this file are promises. They are judgement and not measurement, and only their order matters:
+//
+//   75 to 90   the usual bugs: use before creation, removal while in use, a message that is split
+//   55 to 74   other conflicts, and the places where a process starts or speaks to another
+//   below      what seldom matters, such as a close, a later round of a loop, or an injected error
+
 /// An operation that comes and goes by chance, as one of a loop that polls does, may not be there to hold.
 constexpr int kUnsteady = 35;
 
@@ -97,6 +103,7 @@ void add_pairs(const IndexedTrace& run, const PassingRuns& passing, std::unorder
 
 void add_places(const IndexedTrace& run, bool faults, std::unordered_map<OpIndex, int>& holds,
                 std::vector<Candidate>& candidates) {
+  // Far more than any budget can try, so this only bounds the memory.
   constexpr size_t kMostPlaces = 100'000;
   std::unordered_set<ActorId> actors;
 
@@ -196,6 +203,7 @@ Perturbation cut_stream(const IndexedTrace& run, OpIndex write, OpIndex read, in
 
 /// The program, and those of its first arguments that are plain words.
 std::string short_name(const std::string& command) {
+  // As in "git remote add".
   constexpr size_t kMostWords = 3;
   Strings words;
   for (const std::string_view word : split(command, ' ')) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "runner/commands/hunt/indexed_trace.h"
@@ -22,12 +21,12 @@ struct Candidate {
   /// For a cut: how many bytes come first.
   int32_t bytes = 0;
 
-  /// The same for the same idea in any run.
+  /// The same for the same candidate in any run.
   [[nodiscard]] uint64_t identity(const IndexedTrace& run) const;
   [[nodiscard]] Plan perturbations(const IndexedTrace& run) const;
 };
 
-/// The ideas that a run gives. With `faults`, errors are among them.
+/// The candidates that a run gives. With `faults`, errors are among them.
 std::vector<Candidate> candidates_from(const IndexedTrace& run, const PassingRuns& passing, bool faults);
 
 Party party_of(const IndexedTrace& run, OpIndex op, std::optional<OpIndex> held = {});

@@ -1,10 +1,9 @@
-#include "runner/commands/hunt/course.h"
-
 #include <algorithm>
 #include <set>
 
 #include "runner/commands/hunt/candidates.h"
 #include "runner/commands/hunt/pairs.h"
+#include "runner/commands/hunt/plan_steps.h"
 
 namespace miscue {
 namespace {
@@ -24,6 +23,7 @@ std::vector<OpIndex> contested_in_time_order(const IndexedTrace& run) {
 
 Plan course_of(const IndexedTrace& failed, const PassingRuns& passing) {
   using namespace std::chrono_literals;
+  // With more pins than this, the file would not fit on a screen.
   constexpr size_t kLongest = 14;
   std::vector<OpIndex> ops = contested_in_time_order(failed);
   const auto actor_of = [&failed](OpIndex op) { return failed.ops()[op].actor.id(); };

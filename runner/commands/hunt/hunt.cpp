@@ -7,6 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Two runs tell which names change, and a third which operations come only by chance.
 constexpr size_t kObservedRuns = 3;
 /// A command that fails this often in a row is taken to fail every time.
 constexpr size_t kMostFailuresAlone = 8;
@@ -82,7 +83,8 @@ class Hunter {
   }
 
   void take_turn(CandidateQueue& queue) {
-    // A long run has room for several ideas, which are mostly in different tests. Shrinking drops those not needed.
+    // A long run has room for several candidates, which are mostly in different tests. Shrinking drops those not
+    // needed.
     const size_t at_once = std::clamp<size_t>(baseline_.passing.duration / 1s, 1, 8);
     std::vector<CandidateQueue::Item> items;
     std::vector<std::pair<Plan, Setting>> plans;

@@ -11,10 +11,16 @@ namespace miscue {
 
 /// Finds an order that makes a passing command fail.
 ///
-/// It observes a few runs that pass and names their operations (`IndexedTrace`), finds the pairs whose order can matter
-/// (`find_pairs`), ranks them with other things to try (`CandidateQueue`), and runs each as a real scenario
-/// (`TrialRunner`). A failure is made into the smallest order that shows it every time (`refine`). Forcing a pair that
-/// an analysis only suspects is RaceFuzzer's method, and long holds at few places are TSVD's and FlakeRake's.
+/// 1. It traces a few runs that pass, and gives each operation a name that holds from run to run (`IndexedTrace`).
+/// 2. It finds the pairs of operations whose order can matter: they touch the same thing (`Accesses`), and nothing
+///    has put one before the other (`VectorClocks`). Those, and the places worth a long hold, are the candidates.
+/// 3. It tries the most promising first (`CandidateQueue`). A candidate becomes a `Plan`, a few perturbations that are
+///    added to the scenario as points and lists, and the plan gets an ordinary run (`TrialRunner`).
+/// 4. It makes a failure into the smallest order that shows it every time, and confirms that (`refine`).
+///
+/// The analysis only suggests. What is reported has happened in real runs, so a wrong guess costs time and never gives
+/// a false race. Forcing a pair that an analysis suspects is RaceFuzzer's method, and long holds at few places are
+/// TSVD's and FlakeRake's.
 struct Hunt {
   Duration budget{};
   size_t jobs = 1;

@@ -15,7 +15,9 @@ uint64_t mix(uint64_t one, uint64_t other) {
 IndexedTrace::IndexedTrace(std::shared_ptr<const RunRecord> record, const Vocabulary& vocabulary)
     : record_(std::move(record)), vocabulary_(vocabulary), writer_(*record_, vocabulary) {
   // Programs do the same thing over and over, so the work is done once for each different operation.
+  // `is_noise` looks for results of 1 and 8, so all larger ones are alike.
   constexpr int kLargestTellingCount = 9;
+  // Forgetting costs only time, and this keeps the table to a few MB.
   constexpr size_t kMostRemembered = 100'000;
   boost::unordered_flat_map<uint64_t, Site> known;
   boost::unordered_flat_map<Site, uint32_t> counts;

@@ -11,6 +11,7 @@ namespace {
 
 /// Enough for the whole of two or three short critical sections.
 constexpr size_t kRemembered = 16;
+/// Far more than any budget can try, so this only bounds the memory.
 constexpr size_t kMostPairs = 200'000;
 
 /// Tells the things that more than one actor touched. Most are not, and need no memory. Two that share a cell are only

@@ -1,6 +1,5 @@
 #include "runner/commands/hunt/placeholders.h"
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "fixture/base/surroundings.h"

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "runner/commands/hunt/candidates.h"
-#include "runner/commands/hunt/course.h"
-#include "runner/commands/hunt/loosen.h"
 #include "runner/commands/hunt/pairs.h"
-#include "runner/commands/hunt/required.h"
+#include "runner/commands/hunt/plan_steps.h"
 #include "runner/commands/hunt/window.h"
 #include "runner/verdict/patience.h"
 
@@ -64,7 +62,8 @@ class Refiner {
     return lead;
   }
 
-  /// Makes an order of each twist from this one on, by trying what each might be waiting for. Returns true on success.
+  /// Makes an order of each perturbation from this one on, by trying what each might be waiting for. Returns true on
+  /// success.
   bool settle(const Lead& lead, size_t index) {
     if (index == lead.plan.size()) return make_certain(lead);
     const Perturbation& perturbation = lead.plan[index];
@@ -105,7 +104,7 @@ class Refiner {
     return false;
   }
 
-  /// The operation that the twist was written to wait for, if that came while it held.
+  /// The operation that the perturbation was written to wait for, if that came while it held.
   static std::optional<OpIndex> awaited_in(const IndexedTrace& run, const Perturbation& perturbation,
                                            const Window& window) {
     if (!perturbation.until) return std::nullopt;
@@ -137,6 +136,7 @@ class Refiner {
   /// A failure that needs one pin mostly needs more, which show only on a busy machine. So then its whole course is
   /// kept.
   bool make_certain(const Lead& lead) {
+    // Each pin takes three runs to find, and makes the file longer.
     constexpr size_t kMostPins = 4;
     const Plan course = course_of(IndexedTrace(lead.trial.record, baseline_.vocabulary), baseline_.passing);
     if (course.empty()) return confirm(pinned(lead, kMostPins));
@@ -193,7 +193,7 @@ class Refiner {
     return is_own ? std::vector{anchored, perturbation} : std::vector{perturbation};
   }
 
-  /// Whether the runner had to give up on this twist's list, so that the run says nothing of its order.
+  /// Whether the runner had to give up on this perturbation's list, so that the run says nothing of its order.
   static bool is_lifted(const Lead& lead, size_t index) {
     const auto later = std::count_if(lead.plan.begin() + static_cast<ptrdiff_t>(index), lead.plan.end(),
                                      std::mem_fn(&Perturbation::has_list));
@@ -256,6 +256,7 @@ class Refiner {
 
   /// A failure may have left something broken, after which every run fails, whatever its order.
   void require_pass_alone(const Setting& setting) {
+    // The command may also fail by itself now and then.
     constexpr size_t kMostTries = 5;
     bool passes = false;
     trials_.run(std::vector(kMostTries, std::pair(Plan(), setting)), false, [&passes](size_t, const Trial& trial) {

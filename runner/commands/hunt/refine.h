@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "runner/commands/hunt/indexed_trace.h"
 #include "runner/commands/hunt/symptom.h"
@@ -29,9 +28,10 @@ struct Finding {
     kTimeOut,
     /// No order was found that fails every time.
     kUnconfirmed,
-    /// The twist made something happen that never really does.
+    /// The perturbation made something happen that never really does.
     kImpossible,
   };
+  /// An order that fails only four times in five gets through this many once in a hundred.
   static constexpr size_t kConfirmations = 20;
 
   Kind kind;

@@ -1,6 +1,6 @@
-#include "runner/commands/hunt/required.h"
-
 #include <algorithm>
+
+#include "runner/commands/hunt/plan_steps.h"
 
 namespace miscue {
 namespace {

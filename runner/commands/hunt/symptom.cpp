@@ -9,14 +9,19 @@
 namespace miscue {
 namespace {
 
+/// A shorter text turns up in any output, and a longer one would not fit on its line of the file.
 constexpr size_t kShortestSign = 4;
 constexpr size_t kLongestSign = 72;
 
 /// The parts of a line between those that will differ in another run, checkout or revision.
 Strings lasting_pieces(std::string line, const RunRecord& run) {
-  static const RE2 changing(
-      R"(\x1b\[[\d;]*m|[\x00-\x1f]|\S*\x01\S*|(^|[\s'"(=])/[^\s'")]+|\w*\d{3}\w*|\d+(\.\d+)? ?m?s\b|\d+\.\d+|: ?\d+:(\d+)?|:\d+|line \d+|\S*tmp\w*[.\w]{6}\S*|REDACTED)",
-      RE2::Latin1);
+  static const RE2 changing(R"(\x1b\[[\d;]*m|[\x00-\x1f])"           // colours and control characters
+                            R"(|\S*\x01\S*|(^|[\s'"(=])/[^\s'")]+)"  // the run's folders, and absolute paths
+                            R"(|\w*\d{3}\w*)"                        // ids and ports
+                            R"(|\d+(\.\d+)? ?m?s\b|\d+\.\d+)"        // times
+                            R"(|: ?\d+:(\d+)?|:\d+|line \d+)"        // places in source
+                            R"(|\S*tmp\w*[.\w]{6}\S*|REDACTED)",     // temporary names, and secrets
+                            RE2::Latin1);
   for (const auto& [folder, variable] : run.folders) {
     if (folder.size() > 1) line = replace_all(line, folder, "/\x01");
   }
@@ -38,6 +43,7 @@ Strings lasting_pieces(std::string line, const RunRecord& run) {
   return pieces;
 }
 
+/// An error's own name outweighs a word of complaint, and a line of code or of mere signs outweighs both the other way.
 int weight_of(const std::string& piece) {
   static const RE2 names_error(R"(\b(E[A-Z]{3,}|\w+(Error|Exception))\b)");
   static const RE2 complains(

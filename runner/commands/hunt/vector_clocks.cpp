@@ -81,7 +81,8 @@ void VectorClocks::read(const Op& op, Knowledge& reader) {
 }
 
 void VectorClocks::reap(const Op& wait, Knowledge& waiter) {
-  // A shell that waits for its latest command also takes whichever earlier one happens to have ended.
+  // `wait(-1)` counts as synchronisation only with the child that was started last. A shell also reaps background jobs
+  // there, but does not wait for them.
   std::vector<pid_t>& children = children_[wait.actor.pid];
   const bool is_by_chance = wait.takes_any && !children.empty() && children.back() != wait.value;
   std::erase(children, wait.value);

@@ -7,10 +7,12 @@
 namespace miscue {
 
 std::optional<Window> Window::of(const IndexedTrace& run, const PointRecord& point, const PassingRuns& passing) {
+  // Beyond a quarter more than the longest silence, for what a busy scheduler adds.
   constexpr uint32_t kSlackUs = 60'000;
+  // A loop may go round a few more times than usual without waiting for anything.
   constexpr uint32_t kMorePolls = 4;
   const std::vector<Op>& ops = run.ops();
-  // The observer hears of a call just before the points do.
+  // A call is listed just before it is matched with the points.
   const auto after = std::ranges::upper_bound(ops, point.at_us, {}, [](const Op& op) { return int64_t{op.began_us}; });
   if (point.holds.empty() || after == ops.begin()) return std::nullopt;
   Window window{static_cast<OpIndex>(after - ops.begin() - 1)};
@@ -39,7 +41,9 @@ std::optional<Window> Window::of(const IndexedTrace& run, const PointRecord& poi
 }
 
 std::vector<OpIndex> Window::suspects(const IndexedTrace& run, const PassingRuns& passing) const {
+  // Each suspect costs at least one run.
   constexpr size_t kMostOfEach = 2;
+  // The harm is done early in a hold, and comparing accesses is slow.
   constexpr size_t kMostLookedAt = 20'000;
   const Accesses accesses(run);
   const std::span<const OpIndex> early(others.data(), std::min(others.size(), kMostLookedAt));

@@ -62,6 +62,7 @@ std::optional<BlockedProof::Snapshot> BlockedProof::snapshot_if_all_stuck() cons
 }
 
 std::vector<Waiter> BlockedProof::waiters() const {
+  // A report folds them into a dozen rows, and a run may have thousands of threads.
   constexpr size_t kMost = 200;
   std::vector<Waiter> waiters;
   for (const pid_t pid : processes_) {

@@ -12,13 +12,15 @@
 
 namespace miscue {
 
-/// Looks at every thread below this process, to tell whether the run can get any further by itself.
+/// Proves that a run cannot get any further by itself, so that a hold need not wait for `patience`.
 ///
-/// A thread is stuck if it sleeps, with no time-out, on something that only the run can change. Anything that cannot
-/// be shown to be such a thing counts as a way out, so the answer errs only towards waiting for `patience`.
+/// A thread is stuck if it sleeps, with no time-out, on something that only the run can change. `SleepingThread` reads
+/// from /proc which call it sleeps in, and `WakeSources` tells who could end that wait. Whatever cannot be shown to
+/// lie inside the run counts as a way out, as does a timer or I/O in the background. So the proof may fail where the
+/// run is in fact blocked, and never the other way round.
 ///
-/// Threads are looked at one by one, and one may wake another in between. So one look proves nothing, but two that are
-/// equal do: each has every thread's count of context switches, and a thread that has run has a higher one.
+/// Threads are looked at one by one, and one may wake another in between. So one snapshot proves nothing, but two that
+/// are equal do: each has every thread's count of context switches, and a thread that has run has a higher one.
 class BlockedProof {
  public:
   struct Run {

@@ -4,12 +4,12 @@
 
 #include "fixture/base/units.h"
 #include "runner/linux/memory.h"
-#include "runner/linux/proc.h"
 #include "runner/linux/processor.h"
 
 namespace miscue {
 namespace {
 
+/// Room for a thousand detours, and a whole number of pages on any processor.
 constexpr uint64_t kScratchSize = 64 * kKiB;
 
 /// Half of the reach is left for the size of the instruction's own file.

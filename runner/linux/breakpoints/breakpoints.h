@@ -24,7 +24,7 @@ class CodeListener {
   /// The point gets no traps in this process.
   virtual void on_ambiguity(PointId point, const Caller& caller, const std::set<std::string>& choices) = 0;
 
-  /// A thread stands in front of these points. Returns the spot of the one that it is to be held at, if any.
+  /// A thread stands in front of these points. Returns the location of the one that it is to be held at, if any.
   virtual std::optional<std::pair<PointId, const Location*>> choose(const Caller& caller,
                                                                     const AddressSpace::Site& site) = 0;
 

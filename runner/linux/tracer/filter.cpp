@@ -21,7 +21,7 @@ void check(int result) {
 
 bool io_uring_could_hide(Family family) { return family < Family::kSpawn; }
 
-/// A call of this shape is of interest if any of these holds. A test with no index always does.
+/// A call of this row is of interest if any of these holds. A test with no index always does.
 std::vector<SyscallSpec::ArgTest> tests_for(const SyscallSpec& spec, const Interest& interest) {
   if (interest.families.contains(spec.family)) return {{}};
   std::vector<SyscallSpec::ArgTest> tests;

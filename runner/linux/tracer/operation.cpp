@@ -12,7 +12,6 @@
 #include <filesystem>
 
 #include "fixture/base/posix.h"
-#include "fixture/base/units.h"
 #include "runner/linux/memory.h"
 #include "runner/linux/proc.h"
 #include "runner/linux/tracer/transfer.h"
@@ -22,6 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Enough to tell one message from another, for a report or a selector.
 constexpr size_t kDataShown = 64;
 
 bool applies(const SyscallSpec& spec, const RawCall& call) {

@@ -61,7 +61,7 @@ class Operation {
   /// False for work on miscue's own files, and for an `exec` that tries a folder of PATH where the program is not.
   [[nodiscard]] bool is_the_programs(const std::string& state_folder) const;
 
-  /// Where it goes by several paths or ports, the sighting has those that match these.
+  /// Where it goes by several paths or ports, the record has those that match these.
   [[nodiscard]] OperationRecord to_record(const Glob* path = nullptr,
                                           std::optional<uint16_t> port = std::nullopt) const;
 

@@ -13,13 +13,13 @@
 #include <utility>
 
 #include "fixture/base/posix.h"
-#include "fixture/base/units.h"
 #include "runner/linux/proc.h"
 #include "runner/linux/processor.h"
 
 namespace miscue {
 namespace {
 
+/// How PTRACE_O_TRACESYSGOOD marks a stop at a system call.
 constexpr int kCallStop = SIGTRAP | 0x80;
 
 /// ERESTARTNOINTR, with which a `fork` steps back for a signal.

@@ -34,8 +34,10 @@ class CallListener {
 
 /// Follows processes, with their threads and descendants, through seccomp and ptrace.
 ///
-/// The filter stops a thread only at the calls of interest, and only at their entry. A call that somebody wants to
-/// follow is continued so that it stops once more, at its exit.
+/// The seccomp `Filter` stops a thread only at the calls of interest, and only at their entry. The tracer decodes the
+/// call into an `Operation` by the table of system calls, and shows it to its listener. A `Call` that the listener
+/// wants to follow is continued so that it stops once more, at its exit. To hold a thread is simply not to continue it
+/// from one of these stops. The stops that come from function and line points go to `Breakpoints`.
 ///
 /// A signal can interrupt a followed call. The kernel then either restarts it or makes it fail with EINTR, and which
 /// of the two depends on a flag that a tracer cannot see. So the thread stops at every call until it either enters

@@ -34,6 +34,7 @@ void WaitQueue::stay_awake() {
   using namespace std::chrono_literals;
   // Several times what it takes to wake a processor that is idle.
   constexpr Duration kLongest = 80us;
+  // Then a try that fails adds less than a microsecond to each stop.
   constexpr int kLongestRest = 255;
   if (rests_left_-- > 0) return;
   for (const Clock::time_point end = Clock::now() + kLongest; round_.empty() && Clock::now() < end;) gather();

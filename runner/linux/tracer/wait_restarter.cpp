@@ -14,7 +14,9 @@
 namespace miscue {
 namespace {
 
+/// Of `epoll_wait` and `epoll_pwait`.
 constexpr int kTimeoutArgument = 3;
+/// The kernel's ERESTARTNOHAND.
 constexpr int64_t kRestartUnlessHandled = -514;
 
 bool is_timed_epoll(int number, std::span<const uint64_t, 6> args) {

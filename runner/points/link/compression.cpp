@@ -55,6 +55,7 @@ bool offers_compression(const Head& head) {
 }
 
 std::optional<std::string> decompress(std::string body, const Strings& compressions, size_t limit) {
+  // zlib.h: adding 32 has it tell the two headers apart.
   constexpr int kGzipOrZlib = MAX_WBITS + 32;
   for (size_t i = compressions.size(); i-- > 0 && !body.empty();) {
     const std::string& name = compressions[i];

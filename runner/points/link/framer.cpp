@@ -13,6 +13,7 @@ using Protocol = Conversation::Protocol;
 
 /// Four times what Node takes, and as much as Python's server does in one line.
 constexpr size_t kLongestHead = 64 * kKiB;
+/// Bounds the memory for a client that sends requests and reads no answer.
 constexpr size_t kMostUnanswered = 10'000;
 constexpr uint64_t kUntilClosed = UINT64_MAX;
 
@@ -118,6 +119,7 @@ bool Framer::is_unsure(std::string_view input) const {
 }
 
 void Framer::give_up(std::string_view input) {
+  // Enough for a warning to show which protocol it is.
   constexpr size_t kShown = 24;
   if (conversation_.protocol != Protocol::kBytes) conversation_.foreign.emplace(from_, input.substr(0, kShown));
   conversation_.protocol = Protocol::kBytes;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <memory>
 
 #include "fixture/base/units.h"
 #include "runner/points/link/head.h"

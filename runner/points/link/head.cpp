@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "fixture/base/units.h"
 
@@ -37,6 +36,7 @@ std::string_view without_host(std::string_view path) {
 bool Head::may_begin(std::string_view bytes, Side from) {
   if (from == Side::kServer) return agrees(bytes, "HTTP/1.# ###");
   const size_t method = std::min(bytes.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-_"), bytes.size());
+  // Longer than any in the registry of HTTP methods.
   constexpr size_t kLongestMethod = 24;
   if (method == bytes.size() || method > kLongestMethod) return method <= kLongestMethod;
   if (method == 0 || bytes[method] != ' ') return false;

@@ -17,7 +17,7 @@ struct HeldUnit {
   bool may_leave = false;
   std::optional<LinkFault> fault;
 
-  /// It has been read, or its mishap has happened.
+  /// It has been read, or its fault has happened.
   std::function<void()> on_done;
   /// Its connection ended first.
   std::function<void()> on_lost;

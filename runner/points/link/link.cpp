@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 #include "fixture/base/sockets.h"

@@ -27,7 +27,7 @@ struct LinkSelector {
   /// For an `inject` that is one word.
   [[nodiscard]] Fault read_fault_word(const Field& word) const;
   static void write_fault(const Fault& fault, Node& inject);
-  static std::unique_ptr<PointSource> make_source(const Selection<LinkSelector>& points, const SourceContext& run);
+  static void add_sources(const Selection<LinkSelector>& points, const SourceContext& run, PointSources& sources);
   bool operator==(const LinkSelector&) const = default;
 };
 

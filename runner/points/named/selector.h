@@ -15,7 +15,7 @@ struct NamedSelector {
   void write(Node& /*point*/) const {}
   static std::optional<Fault> read_fault(Fields& /*inject*/) { return std::nullopt; }
   static void write_fault(const Fault& /*fault*/, Node& /*inject*/) {}
-  static std::unique_ptr<PointSource> make_source(const Selection<NamedSelector>& points, const SourceContext& run);
+  static void add_sources(const Selection<NamedSelector>& points, const SourceContext& run, PointSources& sources);
   bool operator==(const NamedSelector&) const = default;
 };
 

@@ -7,7 +7,6 @@
 #include <array>
 #include <list>
 #include <memory>
-#include <set>
 
 #include "fixture/base/json.h"
 #include "fixture/base/sockets.h"
@@ -47,37 +46,8 @@ std::optional<pid_t> thread_meant(pid_t process, const Json* named) {
   return found == threads.end() ? std::nullopt : std::optional(*found);
 }
 
-/// Serves the points that announce themselves by name: agents' holds and marks, `miscue point`, and the client
-/// libraries. The protocol is in docs/protocol.md.
-class NamedSource final : public PointSource {
- public:
-  NamedSource(Selection<NamedSelector> points, const SourceContext& run);
-
-  void extend(Environment& environment) override {
-    if (pages_) environment["MISCUE_URL"] = pages_->url();
-  }
-  void arm() override;
-  void watch(Poller& poller) override;
-  void conclude(RunRecord& record) const override;
-
- private:
-  class Client;
-
-  void hear(const std::shared_ptr<Client>& client);
-  void greet(const std::shared_ptr<Client>& client, const std::string& line);
-  void join_queue(const std::shared_ptr<Client>& client, Poller& poller);
-  void admit(const std::shared_ptr<Client>& client);
-
-  Selection<NamedSelector> selection_;
-  const SourceContext& run_;
-  std::map<std::string, std::pair<PointId, CallerMatcher>> points_;
-  Fd listener_;
-  std::optional<BrowserBridges> pages_;
-  std::list<std::shared_ptr<Client>> clients_;
-  std::map<std::string, OperationRecord> seen_;
-};
-
-class NamedSource::Client final : public Arrival {
+/// One connection to the keeper's socket, which brings one point.
+class Client final : public Arrival {
  public:
   explicit Client(Fd connection) : socket(std::move(connection)) {}
 
@@ -117,133 +87,153 @@ class NamedSource::Client final : public Arrival {
   bool was_signalled = false;
 };
 
-NamedSource::NamedSource(Selection<NamedSelector> points, const SourceContext& run)
-    : selection_(std::move(points)), run_(run), listener_(listen_at(run.state.keeper_socket())) {
-  fcntl(listener_.get(), F_SETFL, O_NONBLOCK);
-  if (run.browser)
-    pages_.emplace([this](Fd socket) { clients_.push_back(std::make_shared<Client>(std::move(socket))); });
-}
-
-void NamedSource::arm() {
-  for (const auto& one : selection_) points_.emplace(one.point.name, std::pair(one.id, CallerMatcher(one.id, run_)));
-}
-
-void NamedSource::watch(Poller& poller) {
-  for (const auto& client : clients_) {
-    if (client->socket && client->duty) join_queue(client, poller);
+/// Serves the points that announce themselves by name: agents' holds and marks, `miscue point`, and the client
+/// libraries. The protocol is in docs/protocol.md.
+class NamedSource final : public PointSource {
+ public:
+  NamedSource(Selection<NamedSelector> points, const SourceContext& run)
+      : selection_(std::move(points)), run_(run), listener_(listen_at(run.state.keeper_socket())) {
+    fcntl(listener_.get(), F_SETFL, O_NONBLOCK);
+    if (run.browser)
+      pages_.emplace([this](Fd socket) { clients_.push_back(std::make_shared<Client>(std::move(socket))); });
   }
-  std::erase_if(clients_, [](const auto& client) { return !client->socket; });
-  for (const auto& client : clients_) {
-    poller.on_readable(client->socket.get(), [this, client] { hear(client); });
-    if (client->wake_pipe) poller.on_readable(client->wake_pipe->fd(), [this, client] { admit(client); });
-  }
-  poller.on_readable(listener_.get(), [this] {
-    run_.scheduler.note_activity();
-    for (Fd& socket : accept_waiting(listener_.get())) clients_.push_back(std::make_shared<Client>(std::move(socket)));
-  });
-  if (pages_) pages_->watch(poller);
-}
 
-void NamedSource::hear(const std::shared_ptr<Client>& client) {
-  if (!client->socket) return;
-  run_.scheduler.note_activity();
-  std::array<char, kLongestGreeting> bytes;
-  const ssize_t size = recv(client->socket.get(), bytes.data(), bytes.size(), 0);
-  if (size < 0 && errno == EAGAIN) return;
-  if (size > 0 && !client->has_arrived) {
-    if (!client->operation.call.empty()) return;
-    client->greeting.append(bytes.data(), size);
-    if (client->greeting.ends_with('\n') || client->greeting.size() > kLongestGreeting) greet(client, client->greeting);
-    return;
+  void extend(Environment& environment) override {
+    if (pages_) environment["MISCUE_URL"] = pages_->url();
   }
-  // A point that dies of its own injected signal has still happened.
-  if (size > 0 || client->was_signalled) run_.scheduler.done(*client, true);
-  if (size > 0) return run_.scheduler.leave(*client);
-  client->socket.close();
-  run_.scheduler.lose(*client);
-}
-
-void NamedSource::greet(const std::shared_ptr<Client>& client, const std::string& line) {
-  const Json message = parse_json(line);
-  const Json* name = find_path(message, "point");
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (name == nullptr || !name->is_string() ||
-      getsockopt(client->socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
-    return client->socket.close();
+  void arm() override {
+    for (const auto& one : selection_) points_.emplace(one.point.name, std::pair(one.id, CallerMatcher(one.id, run_)));
   }
-  const bool is_page = peer.pid == getpid();
-  const pid_t process = is_page ? 0 : process_meant(peer.pid, find_path(message, "pid"));
-  const Json* kind = find_path(message, "kind");
-  const std::optional<pid_t> thread = thread_meant(process, find_path(message, "thread"));
-  if (thread) client->named_thread.emplace(process, *thread);
-  client->operation = {.actor = {process, thread.value_or(kind == nullptr ? peer.pid : 0)},
-                       .process = is_page ? "a page in a browser" : run_.command_of(process),
-                       .thread = thread.value_or(process) == process ? "" : proc::thread_name(*thread),
-                       .call = "point",
-                       .data = *name};
-  if (seen_.size() < kMostNamesKept) seen_.emplace(*name, client->operation);
-  const bool is_ordered = run_.ordered_names.contains(*name);
-  client->say(is_ordered ? point_protocol::kOrdered : point_protocol::kFree);
-  if (kind == nullptr) return admit(client);
-  client->duty = *kind == "hold" && !is_ordered ? Client::Duty::kAwaitRelease : Client::Duty::kCount;
-}
 
-void NamedSource::join_queue(const std::shared_ptr<Client>& client, Poller& poller) {
-  run_.scheduler.note_activity();
-  // Whoever has the queue's lock may be a tracee that is waiting for us.
-  const HoldQueue holds(run_.state, client->operation.data, Locking::kTry);
-  try {
-    if (client->duty == Client::Duty::kCount) {
-      holds.pass();
-    } else if (std::optional<WakePipe> wake_pipe = holds.queue()) {
-      client->wake_pipe.emplace(*std::move(wake_pipe));
+  void watch(Poller& poller) override {
+    for (const auto& client : clients_) {
+      if (client->socket && client->duty) join_queue(client, poller);
     }
-  } catch (const LockIsTaken&) {
-    using namespace std::chrono_literals;
-    if (poller.is_due(Clock::now() + 200us)) poller.hurry();
-    return;
+    std::erase_if(clients_, [](const auto& client) { return !client->socket; });
+    for (const auto& client : clients_) {
+      poller.on_readable(client->socket.get(), [this, client] { hear(client); });
+      if (client->wake_pipe) poller.on_readable(client->wake_pipe->fd(), [this, client] { admit(client); });
+    }
+    poller.on_readable(listener_.get(), [this] {
+      run_.scheduler.note_activity();
+      for (Fd& socket : accept_waiting(listener_.get()))
+        clients_.push_back(std::make_shared<Client>(std::move(socket)));
+    });
+    if (pages_) pages_->watch(poller);
   }
-  client->duty.reset();
-  if (!client->wake_pipe) admit(client);
-  poller.hurry();
-}
 
-void NamedSource::admit(const std::shared_ptr<Client>& client) {
-  run_.scheduler.note_activity();
-  client->wake_pipe.reset();
-  if (!client->socket) return;
-  const OperationRecord& seen = client->operation;
-  if (const std::optional<size_t> index = run_.trace != nullptr ? run_.trace->add(seen) : std::nullopt)
-    run_.trace->at(*index).ended_us = run_.trace->at(*index).began_us;
-  const auto known = points_.find(seen.data);
-  if (known == points_.end()) log::debug(cat("the scenario has no point ", quote(seen.data), ", so it passes freely"));
-  if (known == points_.end() || !run_.counter.is_armed(known->second.first)) return client->socket.close();
-
-  const auto& [point, caller] = known->second;
-  const pid_t thread = client->named_thread ? seen.actor.thread : seen.actor.pid;
-  const char* key = caller.mismatch({seen.actor.pid, thread, seen.process});
-  if (key != nullptr && log::is_debugging()) run_.explain_miss(point, seen, key);
-  if (key != nullptr || !run_.count(std::array{point}, seen.actor)) return client->socket.close();
-  client->point = point;
-  client->has_arrived = true;
-  run_.scheduler.arrive(client);
-}
-
-void NamedSource::conclude(RunRecord& record) const {
-  Strings names;
-  for (const auto& [name, seen] : seen_) names.push_back(name);
-  for (const auto& [name, entry] : points_) {
-    PointRecord& point = record.points[entry.first];
-    if (const auto like = point.matched ? std::nullopt : nearest(name, names)) point.closest = {seen_.at(*like)};
+  void conclude(RunRecord& record) const override {
+    Strings names;
+    for (const auto& [name, seen] : seen_) names.push_back(name);
+    for (const auto& [name, entry] : points_) {
+      PointRecord& point = record.points[entry.first];
+      if (const auto like = point.matched ? std::nullopt : nearest(name, names)) point.closest = {seen_.at(*like)};
+    }
   }
-}
+
+ private:
+  void hear(const std::shared_ptr<Client>& client) {
+    if (!client->socket) return;
+    run_.scheduler.note_activity();
+    std::array<char, kLongestGreeting> bytes;
+    const ssize_t size = recv(client->socket.get(), bytes.data(), bytes.size(), 0);
+    if (size < 0 && errno == EAGAIN) return;
+    if (size > 0 && !client->has_arrived) {
+      if (!client->operation.call.empty()) return;
+      client->greeting.append(bytes.data(), size);
+      if (client->greeting.ends_with('\n') || client->greeting.size() > kLongestGreeting)
+        greet(client, client->greeting);
+      return;
+    }
+    // A point that dies of its own injected signal has still happened.
+    if (size > 0 || client->was_signalled) run_.scheduler.done(*client, true);
+    if (size > 0) return run_.scheduler.leave(*client);
+    client->socket.close();
+    run_.scheduler.lose(*client);
+  }
+
+  void greet(const std::shared_ptr<Client>& client, const std::string& line) {
+    const Json message = parse_json(line);
+    const Json* name = find_path(message, "point");
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (name == nullptr || !name->is_string() ||
+        getsockopt(client->socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+      return client->socket.close();
+    }
+    const bool is_page = peer.pid == getpid();
+    const pid_t process = is_page ? 0 : process_meant(peer.pid, find_path(message, "pid"));
+    const Json* kind = find_path(message, "kind");
+    const std::optional<pid_t> thread = thread_meant(process, find_path(message, "thread"));
+    if (thread) client->named_thread.emplace(process, *thread);
+    client->operation = {.actor = {process, thread.value_or(kind == nullptr ? peer.pid : 0)},
+                         .process = is_page ? "a page in a browser" : run_.command_of(process),
+                         .thread = thread.value_or(process) == process ? "" : proc::thread_name(*thread),
+                         .call = "point",
+                         .data = *name};
+    if (seen_.size() < kMostNamesKept) seen_.emplace(*name, client->operation);
+    const bool is_ordered = run_.ordered_names.contains(*name);
+    client->say(is_ordered ? point_protocol::kOrdered : point_protocol::kFree);
+    if (kind == nullptr) return admit(client);
+    client->duty = *kind == "hold" && !is_ordered ? Client::Duty::kAwaitRelease : Client::Duty::kCount;
+  }
+
+  void join_queue(const std::shared_ptr<Client>& client, Poller& poller) {
+    run_.scheduler.note_activity();
+    // Whoever has the queue's lock may be a tracee that is waiting for us.
+    const HoldQueue holds(run_.state, client->operation.data, Locking::kTry);
+    try {
+      if (client->duty == Client::Duty::kCount) {
+        holds.pass();
+      } else if (std::optional<WakePipe> wake_pipe = holds.queue()) {
+        client->wake_pipe.emplace(*std::move(wake_pipe));
+      }
+    } catch (const LockIsTaken&) {
+      using namespace std::chrono_literals;
+      if (poller.is_due(Clock::now() + 200us)) poller.hurry();
+      return;
+    }
+    client->duty.reset();
+    if (!client->wake_pipe) admit(client);
+    poller.hurry();
+  }
+
+  void admit(const std::shared_ptr<Client>& client) {
+    run_.scheduler.note_activity();
+    client->wake_pipe.reset();
+    if (!client->socket) return;
+    const OperationRecord& seen = client->operation;
+    if (const std::optional<size_t> index = run_.trace != nullptr ? run_.trace->add(seen) : std::nullopt)
+      run_.trace->at(*index).ended_us = run_.trace->at(*index).began_us;
+    const auto known = points_.find(seen.data);
+    if (known == points_.end())
+      log::debug(cat("the scenario has no point ", quote(seen.data), ", so it passes freely"));
+    if (known == points_.end() || !run_.counter.is_armed(known->second.first)) return client->socket.close();
+
+    const auto& [point, caller] = known->second;
+    const pid_t thread = client->named_thread ? seen.actor.thread : seen.actor.pid;
+    const char* key = caller.mismatch({seen.actor.pid, thread, seen.process});
+    if (key != nullptr && log::is_debugging()) run_.explain_miss(point, seen, key);
+    if (key != nullptr || !run_.count(std::array{point}, seen.actor)) return client->socket.close();
+    client->point = point;
+    client->has_arrived = true;
+    run_.scheduler.arrive(client);
+  }
+
+  Selection<NamedSelector> selection_;
+  const SourceContext& run_;
+  std::map<std::string, std::pair<PointId, CallerMatcher>> points_;
+  Fd listener_;
+  std::optional<BrowserBridges> pages_;
+  std::list<std::shared_ptr<Client>> clients_;
+  std::map<std::string, OperationRecord> seen_;
+};
 
 }  // namespace
 
-std::unique_ptr<PointSource> NamedSelector::make_source(const Selection<NamedSelector>& points,
-                                                        const SourceContext& run) {
-  return std::make_unique<NamedSource>(points, run);
+void NamedSelector::add_sources(const Selection<NamedSelector>& points, const SourceContext& run,
+                                PointSources& sources) {
+  sources.push_back(std::make_unique<NamedSource>(points, run));
 }
 
 }  // namespace miscue

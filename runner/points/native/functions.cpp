@@ -1,7 +1,7 @@
-#include "runner/points/native/functions.h"
-
 #include <map>
 #include <set>
+
+#include "runner/points/native/search.h"
 
 namespace miscue {
 namespace {
@@ -76,6 +76,7 @@ std::vector<std::pair<size_t, std::string>> functions_like(const Binary& binary,
     const std::string_view last = last_name(name.plain);
     if (name.is_fragment || word.empty() || last.size() + most < word.size()) return;
     const size_t distance = last.size() > word.size() + most ? most + 1 : edit_distance(word, last);
+    // A shorter word is a part of too many names.
     constexpr size_t kTellingLength = 4;
     if (distance > most && (word.size() < kTellingLength || !contains(last, word))) return;
     like.emplace_back(distance,

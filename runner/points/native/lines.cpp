@@ -1,10 +1,10 @@
-#include "runner/points/native/lines.h"
-
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include <filesystem>
 #include <map>
+
+#include "runner/points/native/search.h"
 
 namespace miscue {
 namespace {
@@ -142,7 +142,7 @@ class CompiledUnit {
   std::map<const char*, std::string> paths_;
 };
 
-/// Finds the spots of one line in one unit.
+/// Finds the locations of one line in one unit.
 class LineSearch {
  public:
   LineSearch(CompiledUnit& unit, const SourceLine& wanted, std::vector<LineRow> rows)

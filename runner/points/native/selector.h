@@ -27,7 +27,7 @@ struct NativeSelector {
   void write(Node& point) const;
   std::optional<Fault> read_fault(Fields& inject) const;
   static void write_fault(const Fault& fault, Node& inject);
-  static std::unique_ptr<PointSource> make_source(const Selection<NativeSelector>& points, const SourceContext& run);
+  static void add_sources(const Selection<NativeSelector>& points, const SourceContext& run, PointSources& sources);
   bool operator==(const NativeSelector&) const = default;
 };
 

@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "runner/linux/processor.h"
-#include "runner/points/native/functions.h"
 
 namespace miscue {
 namespace {
 
+/// A report has room for a few suggestions.
 constexpr size_t kMostListed = 6;
 
 bool is_system_library(std::string_view path) { return path.starts_with("/usr/lib") || path.starts_with("/lib"); }

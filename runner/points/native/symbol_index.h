@@ -7,8 +7,8 @@
 
 #include "runner/linux/proc.h"
 #include "runner/model/glob.h"
-#include "runner/points/native/lines.h"
 #include "runner/points/native/names.h"
+#include "runner/points/native/search.h"
 #include "runner/points/native/selector.h"
 
 namespace miscue {

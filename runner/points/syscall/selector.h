@@ -35,7 +35,7 @@ struct SyscallSelector {
   void write(Node& point) const;
   std::optional<Fault> read_fault(Fields& inject) const;
   static void write_fault(const Fault& fault, Node& inject);
-  static std::unique_ptr<PointSource> make_source(const Selection<SyscallSelector>& points, const SourceContext& run);
+  static void add_sources(const Selection<SyscallSelector>& points, const SourceContext& run, PointSources& sources);
   bool operator==(const SyscallSelector&) const = default;
 };
 

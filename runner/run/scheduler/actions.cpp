@@ -17,13 +17,13 @@ class Signaller {
   explicit Signaller(RunContext& run) : run_(run) {}
 
   /// Returns whether any process took the signal.
-  bool fire(const std::function<bool(pid_t)>& choose, int signal) {
+  bool send(const std::function<bool(pid_t)>& choose, int signal) {
     bool any = false;
     for (Descendant& target : Descendant::find(choose)) {
       run_.services.note_signal(run_.children.owner_of(target.pid()));
       if (!target.signal(signal)) continue;
       any = true;
-      hit_.push_back(target.pid());
+      signalled_.push_back(target.pid());
       if (signal == SIGKILL) dying_.push_back(std::move(target));
     }
     return any;
@@ -37,11 +37,11 @@ class Signaller {
     return dying_.empty();
   }
 
-  [[nodiscard]] const std::vector<pid_t>& hit() const { return hit_; }
+  [[nodiscard]] const std::vector<pid_t>& signalled() const { return signalled_; }
 
  private:
   RunContext& run_;
-  std::vector<pid_t> hit_;
+  std::vector<pid_t> signalled_;
   std::vector<Descendant> dying_;
   bool last_is_gone_ = false;
 };
@@ -91,26 +91,26 @@ class Killing final : public Action {
       };
       may_come_later_ = true;
     }
-    signaller_.fire(choose_, signal_);
+    signaller_.send(choose_, signal_);
   }
 
   State step(Poller& poller, bool program_ended) override {
-    if (signaller_.hit().empty() && may_come_later_ && backoff_.is_due(poller)) signaller_.fire(choose_, signal_);
-    if (signaller_.hit().empty())
+    if (signaller_.signalled().empty() && may_come_later_ && backoff_.is_due(poller)) signaller_.send(choose_, signal_);
+    if (signaller_.signalled().empty())
       return may_come_later_ && !program_ended && !poller.is_due(give_up_at_) ? State::kRunning : State::kFailed;
     // A service may have been starting another process just then.
     while (signaller_.is_over(poller)) {
-      if (!is_service_ || signal_ != SIGKILL || !signaller_.fire(choose_, SIGKILL)) return State::kDone;
+      if (!is_service_ || signal_ != SIGKILL || !signaller_.send(choose_, SIGKILL)) return State::kDone;
     }
     return State::kRunning;
   }
 
   [[nodiscard]] std::string detail() const override {
-    if (!signaller_.hit().empty()) return "its target has not died yet";
+    if (!signaller_.signalled().empty()) return "its target has not died yet";
     return may_come_later_ ? "no process of the run matched" : "its target had already ended";
   }
 
-  [[nodiscard]] std::vector<pid_t> signalled() const override { return signaller_.hit(); }
+  [[nodiscard]] std::vector<pid_t> signalled() const override { return signaller_.signalled(); }
 
  private:
   int signal_;
@@ -118,6 +118,7 @@ class Killing final : public Action {
   std::function<bool(pid_t)> choose_;
   bool may_come_later_ = false;
   bool is_service_ = false;
+  // Each look reads the command line of every process.
   Backoff backoff_{500us, 10ms};
   Signaller signaller_;
 };
@@ -130,13 +131,13 @@ class Restarting final : public Action {
         view_(std::move(view)),
         members_(members_of(restart.service, run)),
         signaller_(run) {
-    signaller_.fire(members_, SIGKILL);
+    signaller_.send(members_, SIGKILL);
   }
 
   State step(Poller& poller, bool /*program_ended*/) override {
     while (!start_) {
       if (!signaller_.is_over(poller)) return State::kRunning;
-      if (!signaller_.fire(members_, SIGKILL)) start_.emplace(service_, run_);
+      if (!signaller_.send(members_, SIGKILL)) start_.emplace(service_, run_);
     }
     try {
       // A later entry may hold the service on its way up. It cannot get ready before that entry's turn.
@@ -177,22 +178,22 @@ class Sleeping final : public Action {
 
 class Awaiting final : public Action {
  public:
-  Awaiting(const action::Until& until, RunContext& run) : run_(run), poller_(until.checks, run.checker) {}
+  Awaiting(const action::Until& until, RunContext& run) : run_(run), checks_(until.checks, run.checker) {}
 
   State step(Poller& poller, bool program_ended) override {
-    if (poller_.holds(poller, run_.program.get())) return State::kDone;
+    if (checks_.holds(poller, run_.program.get())) return State::kDone;
     if (!program_ended) return State::kRunning;
-    if (const std::optional<bool> answer = poller_.holds_now(run_.program.get()))
+    if (const std::optional<bool> answer = checks_.holds_now(run_.program.get()))
       return *answer ? State::kDone : State::kFailed;
-    return poller_.has_had_last_try() ? State::kFailed : State::kRunning;
+    return checks_.has_had_last_try() ? State::kFailed : State::kRunning;
   }
 
-  [[nodiscard]] bool waits_in_vain() override { return poller_.holds_now(run_.program.get()) == false; }
-  [[nodiscard]] std::string detail() const override { return "never held: " + poller_.awaited(); }
+  [[nodiscard]] bool waits_in_vain() override { return checks_.holds_now(run_.program.get()) == false; }
+  [[nodiscard]] std::string detail() const override { return "never held: " + checks_.awaited(); }
 
  private:
   RunContext& run_;
-  CheckPoller poller_;
+  CheckPoller checks_;
 };
 
 }  // namespace

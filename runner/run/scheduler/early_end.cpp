@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runner/run/agent_account.h"
+#include "runner/run/checker.h"
 
 namespace miscue {
 namespace {
@@ -22,6 +22,7 @@ bool can_be_known_early(const Checks& shows) {
 
 }  // namespace
 
+/// Each look grades the output, and most programs end by themselves before the first.
 EarlyEnd::EarlyEnd(RunContext& run, Scheduler& scheduler)
     : run_(run),
       scheduler_(scheduler),

@@ -10,7 +10,7 @@
 
 namespace miscue {
 
-/// What the director writes down of each point and each entry, for the run's record.
+/// What the scheduler writes down of each point and each entry, for the run's record.
 class OrderLog {
  public:
   /// `start` is when the run began.

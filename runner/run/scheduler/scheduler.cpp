@@ -17,6 +17,7 @@ std::vector<bool> optional_points(const Scenario& scenario) {
 
 }  // namespace
 
+/// A call that has to wait is asleep within some tens of microseconds, so the first look for that comes soon.
 Scheduler::Scheduler(RunContext& run, const Request& request, Phrases phrases, Clock::time_point start)
     : run_(run),
       phrases_(phrases),
@@ -52,10 +53,11 @@ void Scheduler::arrive(const std::shared_ptr<Arrival>& arrival) {
   const PointId point = arrival->point;
   Pending& pending = pending_.emplace_back(Pending{arrival, order_.names(point) && !concluded_});
   log_.arrive(*arrival);
-  tell(*arrival, pending.ordered ? "matches, and waits for its turn" : "matches");
+  tell(*arrival, "matches");
   if (!pending.ordered) return start(pending);
   log_.begin_hold(point);
   carry_out(order_.arrive(point));
+  if (order_.is_held(point)) tell(*arrival, "is held until its turn");
 }
 
 void Scheduler::done(const Arrival& arrival, bool counts) {
@@ -81,7 +83,9 @@ void Scheduler::leave(const Arrival& arrival) {
   pending->state = Pending::State::kHeldOnReturn;
   if (!pending->ordered) return resume(*pending);
   log_.begin_hold(arrival.point);
-  carry_out(order_.leave(arrival.point));
+  const std::shared_ptr<Arrival> kept = pending->arrival;
+  carry_out(order_.leave(kept->point));
+  if (order_.is_held(kept->point)) tell(*kept, "is held on its way back");
 }
 
 void Scheduler::lose(const Arrival& arrival) {

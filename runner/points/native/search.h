@@ -5,8 +5,18 @@
 #include "runner/linux/breakpoints/binary.h"
 #include "runner/points/native/names.h"
 
-/// Lines and inlined functions, from a file's debug information.
+/// Finds the places in one file that fit a selector.
 namespace miscue {
+
+// Functions, from its symbols.
+
+/// The entries of those that fit best.
+Locations find_function(const Binary& binary, const FunctionName& wanted);
+
+/// Those whose names are close to it, each with how far off it is.
+std::vector<std::pair<size_t, std::string>> functions_like(const Binary& binary, const FunctionName& wanted);
+
+// Lines and inlined functions, from a file's debug information.
 
 /// The value of `line:`. `file` is the last components of a path.
 struct SourceLine {
