@@ -113,9 +113,18 @@ Node write_afresh(const Scenario& scenario) {
   return root;
 }
 
+/// Whether what a point's defaults come from is the same in both.
+bool have_same_peers(const Node& one, const Node& other) {
+  return std::ranges::all_of(std::array{"agents", "servers", "links"}, [&](const char* key) {
+    return one.find(key) == nullptr ? other.find(key) == nullptr
+                                    : other.find(key) != nullptr && *one.find(key) == *other.find(key);
+  });
+}
+
 /// Gives each value of `now` that is still as it was `then` the spelling of the file. It looks two levels deep, below
 /// which one value can have several keys.
 void keep_spelling(Node& now, const Node& then, const Node& file, bool is_top) {
+  const bool gives_same_defaults = is_top && have_same_peers(now, then);
   for (size_t i = 0; i < file.keys.size(); ++i) {
     const std::string& key = file.keys[i].text;
     Node* value = now.find(key);
@@ -123,9 +132,10 @@ void keep_spelling(Node& now, const Node& then, const Node& file, bool is_top) {
     if (value == nullptr || before == nullptr) continue;
     now.keys[value - now.items.data()] = file.keys[i];
     // A file may leave a hold's point to be made by the order that names it, and that order may have changed.
-    if (*value == *before && !(is_top && key == "points")) {
+    const bool is_points = is_top && key == "points";
+    if (*value == *before && !is_points) {
       *value = file.items[i];
-    } else if (is_top) {
+    } else if (is_top && (!is_points || gives_same_defaults)) {
       keep_spelling(*value, *before, file.items[i], false);
     }
   }

@@ -64,6 +64,13 @@ TEST(RoundTrip, KeepsThePointsThatOnlyAnOrderNamed) {
   EXPECT_TRUE(comes_back(scenario));
 }
 
+TEST(RoundTrip, KeepsAPointWhoseDefaultCameFromWhatHasChanged) {
+  Scenario scenario =
+      load_scenario("race.yaml", "{run: a, links: {api: {protocol: bytes}}, points: {opens: {link: api}}}").scenario;
+  scenario.links.front().speaks_http = true;
+  EXPECT_TRUE(comes_back(scenario));
+}
+
 // format-1/ has every scenario file of the first release, commit 519b96f, byte for byte.
 TEST(Format1, ScenariosOpenAndLoseNothing) {
   int opened = 0;
