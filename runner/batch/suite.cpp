@@ -50,8 +50,8 @@ class Schedule {
   void show_progress() {
     if (told_ == tasks_.size()) return;
     const Heading& heading = tasks_[told_].heading;
-    progress_.show(cat(done_, " of ", counted(planned_, "run"), " done; ", heading.stage,
-                       heading.stage.empty() ? "" : ": ", heading.name));
+    progress_.show(cat(done_, " of ", counted(planned_, "run"), " done; ", heading.phase,
+                       heading.phase.empty() ? "" : ": ", heading.name));
   }
 
   void tell_the_rest() {

@@ -69,7 +69,7 @@ void Reporter::add_secrets(const std::vector<std::pair<std::string, std::string>
 
 void Reporter::add(Summary summary) {
   // A file's errors were printed as it was read.
-  const bool is_told = store_ && !summary.error.empty() && summary.scenario.stage.empty();
+  const bool is_told = store_ && !summary.error.empty() && summary.scenario.phase.empty();
   if (!options_.json && !is_told) say(STDOUT_FILENO, terminal_report(summary, style_));
   summaries_.push_back(std::move(summary));
 }
@@ -79,7 +79,7 @@ Result Reporter::finish(const Strings& gaps) {
     say(STDOUT_FILENO, terminal_conclusion(summaries_, style_));
   for (const std::string& gap : gaps) log::warn(defused("incomplete: " + printable(gap)));
   const Result worst = worst_standing(summaries_);
-  hand_over(gaps);
+  write_outputs(gaps);
   if (store_ && !store_->trouble().empty()) {
     log::warn("some evidence could not be saved: " + store_->trouble());
   } else if (store_ && !store_->folder().empty() && !options_.json) {
@@ -88,7 +88,7 @@ Result Reporter::finish(const Strings& gaps) {
   return worst;
 }
 
-void Reporter::hand_over(const Strings& gaps) {
+void Reporter::write_outputs(const Strings& gaps) {
   SummaryFile file = opening_;
   file.complete = gaps.empty();
   file.scenarios = std::move(summaries_);

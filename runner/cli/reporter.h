@@ -45,7 +45,7 @@ class Reporter {
  private:
   void say(int fd, const std::string& text);
   /// Writes all that is saved, or is meant for a machine.
-  void hand_over(const Strings& gaps);
+  void write_outputs(const Strings& gaps);
   void save(const std::function<void()>& write);
   [[nodiscard]] const Secrets* secrets() const { return options_.keep_secrets ? nullptr : &secrets_; }
 

@@ -19,7 +19,7 @@ struct Heading {
   /// Its place among all the scenarios that were asked for, in whichever shard.
   size_t position = 0;
   /// Under `gate`: `before`, `after`, or `mutant` with its patch.
-  std::string stage;
+  std::string phase;
   /// As YAML, with all that it uses.
   std::string definition;
   std::string rerun;
@@ -27,7 +27,7 @@ struct Heading {
   bool is_open = false;
 
   /// Whether the runs are meant to show the bug.
-  [[nodiscard]] bool wants_bug() const { return !stage.empty() && !stage.starts_with("after"); }
+  [[nodiscard]] bool wants_bug() const { return !phase.empty() && !phase.starts_with("after"); }
 };
 
 /// One actor that had a part in the order.

@@ -13,6 +13,22 @@
 
 namespace miscue {
 
+// Written by hand, since the key of `phase` is "stage".
+void to_json(nlohmann::json& json, const Heading& heading) {
+  json = {{"file", heading.file},
+          {"name", heading.name},
+          {"position", heading.position},
+          {"stage", heading.phase},
+          {"definition", heading.definition},
+          {"rerun", heading.rerun},
+          {"forces_anything", heading.forces_anything},
+          {"is_open", heading.is_open}};
+}
+void from_json(const nlohmann::json& json, Heading& heading) {
+  heading = {json.at("file"),       json.at("name"),  json.at("position"),        json.at("stage"),
+             json.at("definition"), json.at("rerun"), json.at("forces_anything"), json.at("is_open")};
+}
+
 // NOLINTBEGIN: the library's macros.
 NLOHMANN_JSON_SERIALIZE_ENUM(
     Result, {{Result::kError, "error"}, {Result::kPass, "pass"}, {Result::kMissed, "missed"}, {Result::kFail, "fail"}})
@@ -23,7 +39,6 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Step::Kind, {{Step::Kind::kEntry, "entry"},
                                           {Step::Kind::kStall, "stall"},
                                           {Step::Kind::kFault, "fault"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, result, order, ground, bug_shows, expect, shows)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Heading, file, name, position, stage, definition, rerun, forces_anything, is_open)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lane, name, holds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, kind, mark, at_us, entry, lane, what, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, lanes, steps)

@@ -87,7 +87,7 @@ void add_up_runs(const fs::path& folder, SummaryFile& summaries, Strings& gaps) 
     if (path.extension() != ".json" || path.filename() == kSummaryFile) continue;
     std::optional<RunFile> file = read_evidence(path, parse_run_file, gaps);
     if (!file) continue;
-    const auto [place, is_new] = places.try_emplace({file->scenario.stage, file->scenario.position}, places.size());
+    const auto [place, is_new] = places.try_emplace({file->scenario.phase, file->scenario.position}, places.size());
     if (is_new) summaries.scenarios.push_back({file->scenario});
     summaries.scenarios[place->second].add(std::move(file->run));
   }
@@ -105,8 +105,8 @@ std::set<fs::path> summaries_under(const std::string& folder, Strings& gaps) {
   return summaries;
 }
 
-std::vector<SummaryFile> read_dossiers(const Strings& paths, Strings& gaps) {
-  std::vector<SummaryFile> dossiers;
+std::vector<SummaryFile> read_summary_files(const Strings& paths, Strings& gaps) {
+  std::vector<SummaryFile> summary_files;
   std::set<fs::path> seen;
   for (const std::string& path : paths) {
     std::set<fs::path> files;
@@ -122,10 +122,10 @@ std::vector<SummaryFile> read_dossiers(const Strings& paths, Strings& gaps) {
       if (!summaries) continue;
       if (!summaries->complete && summaries->scenarios.empty())
         add_up_runs(fs::canonical(file).parent_path(), *summaries, gaps);
-      dossiers.push_back(*std::move(summaries));
+      summary_files.push_back(*std::move(summaries));
     }
   }
-  return dossiers;
+  return summary_files;
 }
 
 /// A race that failed once is there, however often its shard passes afterwards. `tries` are in the order of their
@@ -137,7 +137,7 @@ void keep_the_worst(const std::vector<SummaryFile*>& tries, std::vector<Summary>
       // An error outranks a failure and would hide it, so it has a place of its own.
       const auto [place, is_new] = places.try_emplace(
           {summary.scenario.position, summary.scenario.file, summary.standing() == Result::kError}, scenarios.size());
-      // The stages of a gate share a position, and a gate has no second try.
+      // The phases of a gate share a position, and a gate has no second try.
       if (is_new || tries.size() == 1) {
         scenarios.push_back(std::move(summary));
       } else if (summary.standing() >= scenarios[place->second].standing()) {
@@ -217,9 +217,9 @@ void Store::close(const SummaryFile& summaries) { write(std::string(kSummaryFile
 
 Merged merge_evidence(const Strings& paths) {
   Merged merged;
-  std::vector<SummaryFile> dossiers = read_dossiers(paths, merged.gaps);
+  std::vector<SummaryFile> summary_files = read_summary_files(paths, merged.gaps);
   std::vector<std::vector<SummaryFile*>> groups;
-  for (SummaryFile& summaries : dossiers) {
+  for (SummaryFile& summaries : summary_files) {
     const auto group = std::ranges::find_if(groups, [&summaries](const std::vector<SummaryFile*>& shards) {
       const SummaryFile& other = *shards.front();
       return summaries.shard.count > 1 && other.shard.count == summaries.shard.count && other.suite == summaries.suite;

@@ -15,7 +15,7 @@ class Store {
   Store(const std::string& out, const SummaryFile& opening, const Secrets* secrets);
 
   void keep(const Heading& scenario, const RunEvidence& run);
-  void close(const SummaryFile& file);
+  void close(const SummaryFile& summaries);
 
   /// Empty if nothing has been written.
   [[nodiscard]] const std::string& folder() const { return folder_; }

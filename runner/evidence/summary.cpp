@@ -41,7 +41,7 @@ Result Summary::result() const {
 }
 
 Result Summary::standing() const {
-  if (scenario.stage.empty()) return result();
+  if (scenario.phase.empty()) return result();
   return objection.empty() ? Result::kPass : Result::kFail;
 }
 

@@ -25,7 +25,7 @@ class TimelineBuilder {
     }
   }
 
-  Timeline write() && {
+  Timeline build() && {
     for (const Stall& stall : record_.stalls) add_stall(stall);
     for (size_t chain = 0; chain < record_.entries.size(); ++chain) {
       for (size_t index = 0; index < record_.entries[chain].size(); ++index) {
@@ -177,7 +177,7 @@ class TimelineBuilder {
 }  // namespace
 
 Timeline timeline_of(const ScenarioFile& file, const Spelling& spelling, const RunRecord& record) {
-  return TimelineBuilder(file, spelling, record).write();
+  return TimelineBuilder(file, spelling, record).build();
 }
 
 std::string list_waiters(const RunRecord& record, const std::vector<Waiter>& waiters) {

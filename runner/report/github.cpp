@@ -64,7 +64,7 @@ std::string markdown_report(const std::vector<Summary>& summaries, const Strings
   std::string details;
   size_t left_out = 0;
   for (const Summary* summary : ranked) {
-    const bool has_more = summary->standing() != Result::kPass || !summary->scenario.stage.empty();
+    const bool has_more = summary->standing() != Result::kPass || !summary->scenario.phase.empty();
     if (text.size() > kMostOfEachPart || (has_more && details.size() > kMostOfEachPart)) {
       ++left_out;
       continue;

@@ -96,7 +96,7 @@ std::string run_details(const RunEvidence& run) {
 std::string side(const Summary& summary) {
   const Heading& scenario = summary.scenario;
   std::string html = element("h3", "",
-                             cat(escaped(scenario.stage), scenario.stage.empty() ? "" : ": ",
+                             cat(escaped(scenario.phase), scenario.phase.empty() ? "" : ": ",
                                  element("span", result_name(summary.standing()), verdict_word(summary))));
   html += text_element("p", "dim", facts(summary)) + text_element("p", "dim", rate_sentence(summary));
   html += text_element("p", "fail", summary.objection) + text_element("pre", "error", summary.error);

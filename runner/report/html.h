@@ -7,7 +7,7 @@
 
 namespace miscue {
 
-/// One page, with no script and nothing to fetch. The results of one file, such as a gate's stages, stand side by side.
+/// One page, with no script and nothing to fetch. The results of one file, such as a gate's phases, stand side by side.
 std::string html_report(const std::vector<Summary>& summaries, const Strings& gaps);
 
 }  // namespace miscue

@@ -38,7 +38,7 @@ Json scenario_json(const Summary& summary) {
     json["rate"] = {{"value", rate.value}, {"low", rate.low}, {"high", rate.high}};
     if (summary.example->unforced || !summary.scenario.forces_anything) json["rate"]["clean_runs"] = rate.clean_runs;
   }
-  if (!summary.scenario.stage.empty()) json["stage"] = summary.scenario.stage;
+  if (!summary.scenario.phase.empty()) json["stage"] = summary.scenario.phase;
   if (!summary.objection.empty()) json["objection"] = summary.objection;
   if (summary.result() == Result::kError) json["error"] = summary.example ? summary.example->error : summary.error;
   return json;

@@ -16,7 +16,7 @@ std::string painted(const std::string& text, Result standing, Style style) {
 }
 
 std::string headline(const Summary& summary, Style style) {
-  const size_t width = summary.scenario.stage.empty() ? 8 : 12;
+  const size_t width = summary.scenario.phase.empty() ? 8 : 12;
   const std::string word = verdict_word(summary);
   const std::string known = facts(summary);
   return cat(painted(word, summary.standing(), style), std::string(width - word.size(), ' '), title(summary),
@@ -78,14 +78,14 @@ std::string account(const Summary& summary, bool verbose) {
   const RunEvidence& run = *summary.example;
   const Verdict& verdict = run.verdict;
   if (verdict.result == Result::kError) return indented(run.error, "  ");
-  const bool is_gated = !summary.scenario.stage.empty();
+  const bool is_under_gate = !summary.scenario.phase.empty();
   const bool passed = verdict.result == Result::kPass;
-  const bool gate_has_more = !summary.objection.empty() || (is_gated && !run.remarks.empty());
+  const bool gate_has_more = !summary.objection.empty() || (is_under_gate && !run.remarks.empty());
   if (passed && !verdict.ground && !verbose && !gate_has_more) return {};
 
   std::string text = summary.count(verdict.result) < summary.runs ? cat("  run ", run.number, ":\n") : "";
   text += draw(run.timeline);
-  if (passed && verdict.ground && !is_gated)
+  if (passed && verdict.ground && !is_under_gate)
     text += "  \"prevented\" proves a fix only if this same scenario is forced without the fix\n";
   for (const std::string& remark : run.remarks) {
     if (!remark.empty()) text += "  " + indented(remark, "    ").substr(remark.starts_with('\n') ? 0 : 4);

@@ -47,7 +47,7 @@ std::string verdict_word(const Summary& summary) {
 
 std::string title(const Summary& summary) {
   const Heading& scenario = summary.scenario;
-  return printable(scenario.stage.empty() ? scenario.name : cat(scenario.stage, ": ", scenario.name));
+  return printable(scenario.phase.empty() ? scenario.name : cat(scenario.phase, ": ", scenario.name));
 }
 
 std::string facts(const Summary& summary) {
@@ -69,7 +69,7 @@ std::string facts(const Summary& summary) {
 }
 
 std::string rate_sentence(const Summary& summary) {
-  if (summary.result() == Result::kError || !summary.scenario.stage.empty()) return {};
+  if (summary.result() == Result::kError || !summary.scenario.phase.empty()) return {};
   if (summary.runs == 1 && !summary.example->unforced) return {};
   const size_t failed = summary.count(Result::kFail);
   const Rate rate(failed, summary.runs);
@@ -105,16 +105,16 @@ uint32_t line_to_blame(const Summary& summary) {
 
 bool is_gate(const std::vector<Summary>& summaries) {
   return !summaries.empty() &&
-         std::ranges::none_of(summaries, [](const Summary& summary) { return summary.scenario.stage.empty(); });
+         std::ranges::none_of(summaries, [](const Summary& summary) { return summary.scenario.phase.empty(); });
 }
 
 std::string conclusion(const std::vector<Summary>& summaries) {
   if (is_gate(summaries)) {
     const auto refused = std::ranges::find(summaries, Result::kFail, &Summary::standing);
     if (refused != summaries.end()) return "REFUSED: " + gist(*refused);
-    const auto has = [&summaries](std::string_view stage) {
+    const auto has = [&summaries](std::string_view phase) {
       return std::ranges::any_of(summaries,
-                                 [stage](const Summary& one) { return one.scenario.stage.starts_with(stage); });
+                                 [phase](const Summary& one) { return one.scenario.phase.starts_with(phase); });
     };
     if (!has("after")) return "UNFINISHED: the fix has not been tried";
     return cat("ACCEPTED: the bug is forced before the fix, and gone after it",

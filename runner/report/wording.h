@@ -11,7 +11,7 @@ namespace miscue {
 /// `PASS`, `FAIL`, `MISSED` or `ERROR`. Under a gate, `REPRODUCED` is the failure that it wants.
 std::string verdict_word(const Summary& summary);
 
-/// The scenario's name, after its stage if it has one.
+/// The scenario's name, after its phase if it has one.
 std::string title(const Summary& summary);
 
 /// `20 of 20 failed; 20 forced`. May be empty.

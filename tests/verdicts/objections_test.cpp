@@ -1,4 +1,4 @@
-// Each row is the runs of one stage, and the start of what the gate holds against them.
+// Each row is the runs of one phase, and the start of what the gate holds against them.
 #include "runner/commands/gate/objections.h"
 
 #include <gmock/gmock.h>
@@ -26,8 +26,8 @@ const Verdict kStaleAndUncalled{
     .result = Result::kMissed, .order = kMissed, .doubts = {Doubt::kUnmatched, Doubt::kUncalledAgent}};
 const Verdict kNotSetUp{.result = Result::kError};
 
-Summary runs_of(const std::vector<Verdict>& verdicts, const std::string& stage = "after") {
-  Summary summary{{.stage = stage}};
+Summary runs_of(const std::vector<Verdict>& verdicts, const std::string& phase = "after") {
+  Summary summary{{.phase = phase}};
   for (const Verdict& verdict : verdicts) summary.add({.verdict = verdict});
   return summary;
 }

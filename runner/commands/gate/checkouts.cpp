@@ -41,20 +41,20 @@ Checkouts::Checkouts(const std::string& folder) {
   std::string scratch = fs::canonical(fs::temp_directory_path()) / "miscue-gate-XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) throw_errno("cannot make " + scratch);
   scratch_ = scratch;
-  hire_janitor();
+  start_remover();
 }
 
-void Checkouts::hire_janitor() {
-  Pipe leash = make_pipe();
-  janitor_ = fork();
-  if (janitor_ < 0) throw_errno("cannot start a process");
-  if (janitor_ > 0) {
-    leash_ = std::move(leash.write);
+void Checkouts::start_remover() {
+  Pipe pipe = make_pipe();
+  remover_ = fork();
+  if (remover_ < 0) throw_errno("cannot start a process");
+  if (remover_ > 0) {
+    to_remover_ = std::move(pipe.write);
     return;
   }
   // Out of reach of a signal to the whole group.
   setsid();
-  dup2(leash.read.get(), STDIN_FILENO);
+  dup2(pipe.read.get(), STDIN_FILENO);
   closefrom(STDERR_FILENO + 1);
   read_all(STDIN_FILENO);
   // If the gate was killed, its keepers may still be ending a build that writes here.
@@ -66,8 +66,8 @@ void Checkouts::hire_janitor() {
 }
 
 Checkouts::~Checkouts() {
-  leash_.close();
-  waitpid(janitor_, nullptr, 0);
+  to_remover_.close();
+  waitpid(remover_, nullptr, 0);
 }
 
 std::string Checkouts::commit(const std::string& name) const {

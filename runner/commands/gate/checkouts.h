@@ -10,7 +10,7 @@ namespace miscue {
 
 /// Temporary trees of one git repository. The user's repository is only ever read, also by whatever runs in them.
 ///
-/// A janitor process removes the trees once this object is gone, so that even SIGKILL leaves none.
+/// A process of its own removes the trees once this object is gone, so that even SIGKILL leaves none.
 class Checkouts {
  public:
   /// Of the repository that has this folder in it. Throws if there is none.
@@ -36,14 +36,14 @@ class Checkouts {
   static std::string apply(const std::string& patch, const std::filesystem::path& tree);
 
  private:
-  void hire_janitor();
+  void start_remover();
 
   std::filesystem::path root_;
   std::filesystem::path scratch_;
   size_t made_ = 0;
-  pid_t janitor_ = 0;
-  /// The janitor sets to work when this closes.
-  Fd leash_;
+  pid_t remover_ = 0;
+  /// A pipe to that process, which removes the trees when this closes.
+  Fd to_remover_;
 };
 
 }  // namespace miscue

@@ -91,7 +91,7 @@ class GateRun {
     }
     Summary& failure = summaries.emplace_back(*std::move(hunted.failure));
     failure.scenario = after.heading;
-    failure.scenario.stage = "after, in the order that a hunt found";
+    failure.scenario.phase = "after, in the order that a hunt found";
     failure.objection = std::move(objection);
     suite_.on_run(failure.scenario, *failure.example);
   }
@@ -105,8 +105,8 @@ class GateRun {
     tell(summaries);
   }
 
-  /// Makes and builds the stage's tree, and gives its tasks. If that fails, it gives one task that has the error.
-  std::vector<Task> prepare(const std::string& stage, const Gate::Side& side, const std::string& commit,
+  /// Makes and builds the phase's tree, and gives its tasks. If that fails, it gives one task that has the error.
+  std::vector<Task> prepare(const std::string& phase, const Gate::Side& side, const std::string& commit,
                             const std::string& patch = {}) {
     std::vector<Task> tasks = tasks_;
     const fs::path tree = checkouts_ ? checkouts_->make(commit) : fs::path();
@@ -119,7 +119,7 @@ class GateRun {
     for (const std::string& path : checkouts_ ? gate_.carried : Strings())
       checkouts_->carry(*checkouts_->within(path), tree);
     for (Task& task : tasks) {
-      task.heading.stage = stage;
+      task.heading.phase = phase;
       task.base = in_tree(task.base);
       set_variables(task.file.scenario, side.env);
     }
@@ -129,7 +129,7 @@ class GateRun {
       const Subprocess::Outcome built = Subprocess{{"/bin/sh", "-c", stop_at_failure(gate_.build)},
                                                    in_tree(fs::current_path()),
                                                    side.env,
-                                                   "building " + stage}
+                                                   "building " + phase}
                                             .run();
       if (built.exit != 0) error = cat("the build failed, with status ", built.exit, "\n", built.out, built.err);
     }
@@ -147,7 +147,7 @@ class GateRun {
     suite.on_summary = [&](Summary summary) {
       const std::string& error = summary.error;
       summary.objection =
-          error.empty() ? object(summary) : cat(summary.scenario.stage, ": ", error.substr(0, error.find('\n')));
+          error.empty() ? object(summary) : cat(summary.scenario.phase, ": ", error.substr(0, error.find('\n')));
       summaries.push_back(std::move(summary));
     };
     if (const int signal = suite.run(tasks)) throw Interrupted{signal};

@@ -24,7 +24,7 @@ struct Gate {
   /// Paths that every tree gets as the working tree has them.
   Strings carried;
 
-  /// Runs the tasks at each stage, up to the first that it refuses. `suite` is given every summary, with its stage and
+  /// Runs the tasks at each phase, up to the first that it refuses. `suite` is given every summary, with its phase and
   /// its objection. Throws if the gate cannot be set up, and `Interrupted`.
   void run(const std::vector<Task>& tasks, const Suite& suite) const;
 };

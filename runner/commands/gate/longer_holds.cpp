@@ -75,7 +75,7 @@ std::optional<RunEvidence> excuse(const Extension& extension, const LongerRun& f
 
 std::optional<Summary> try_longer_holds(const Task& after, const RunRecord& passed, const Suite& suite) {
   Summary summary{after.heading};
-  summary.scenario.stage = "after, with longer holds";
+  summary.scenario.phase = "after, with longer holds";
   Strings deadlines;
   for (const Extension& extension : Extension::all_in(after, passed)) {
     const Duration more = extension.enough();

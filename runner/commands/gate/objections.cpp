@@ -64,7 +64,7 @@ std::string objection_to_longer_hold(const Verdict& verdict, bool got_there, con
 
 std::string objection_to_mutant(const Summary& runs) {
   const std::string why = shortfall(runs);
-  return why.empty() ? "" : cat("the ", runs.scenario.stage, " survives: ", why);
+  return why.empty() ? "" : cat("the ", runs.scenario.phase, " survives: ", why);
 }
 
 }  // namespace miscue

@@ -4,7 +4,7 @@
 
 #include "runner/evidence/summary.h"
 
-/// What a gate holds against the runs of one stage, or nothing. Pure.
+/// What a gate holds against the runs of one phase, or nothing. Pure.
 namespace miscue {
 
 /// Every run must be forced and show the bug, and the scenario's `expect` must fail too.

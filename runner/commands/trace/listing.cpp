@@ -22,11 +22,11 @@ bool is_asked_for(const OperationRecord& seen, const ListingFilter& filter) {
 class Numbering {
  public:
   explicit Numbering(const RunRecord& record) : record_(record) {
-    const Trace& seen = record.trace;
-    for (size_t index = 0; index < seen.ops.size(); ++index) {
-      const Trace::Op& op = seen.ops[index];
-      const std::string_view first = base_name(seen.words[op.path]);
-      const std::string_view second = base_name(seen.words[op.second_path]);
+    const Trace& trace = record.trace;
+    for (size_t index = 0; index < trace.ops.size(); ++index) {
+      const Trace::Op& op = trace.ops[index];
+      const std::string_view first = base_name(trace.words[op.path]);
+      const std::string_view second = base_name(trace.words[op.second_path]);
       by_kind_[{op.family, ""}].push_back(index);
       if (!first.empty()) by_kind_[{op.family, first}].push_back(index);
       if (!second.empty() && second != first) by_kind_[{op.family, second}].push_back(index);
@@ -34,15 +34,15 @@ class Numbering {
   }
 
   size_t nth(size_t index, const Pattern& pattern) {
-    const Trace& seen = record_.trace;
-    const Trace::Op& op = seen.ops[index];
+    const Trace& trace = record_.trace;
+    const Trace::Op& op = trace.ops[index];
     const bool has_fixed_name = !pattern.path.empty() && !pattern.path.ends_with('*');
     const std::vector<size_t>& candidates = by_kind_[{
-        op.family, has_fixed_name ? base_name(seen.words[op.second_path != 0 ? op.second_path : op.path]) : ""}];
+        op.family, has_fixed_name ? base_name(trace.words[op.second_path != 0 ? op.second_path : op.path]) : ""}];
     Count& count = counts_[pattern];
     PatternFilter filter(pattern, record_);
     for (; count.next < candidates.size() && candidates[count.next] <= index; ++count.next) {
-      if (filter.fits(seen.ops[candidates[count.next]])) ++count.fitting;
+      if (filter.fits(trace.ops[candidates[count.next]])) ++count.fitting;
     }
     return std::max<size_t>(count.fitting, 1);
   }
@@ -61,7 +61,7 @@ class Numbering {
 
 struct Line {
   size_t number;
-  Pattern selector;
+  Pattern pattern;
   size_t nth;
   const Trace::Op* op;
   size_t times = 1;
@@ -69,13 +69,13 @@ struct Line {
 
 std::string render(Line line, const Trace& trace) {
   const OperationRecord seen = trace.to_record(*line.op);
-  line.selector.nth = line.nth;
+  line.pattern.nth = line.nth;
   std::string remark = cat("# ", line.number);
   if (!seen.thread.empty()) remark += cat(" [", seen.thread, "]");
   if (!seen.result.empty() && seen.result != "ok") remark += " = " + seen.result;
   if (line.times > 1) remark += cat(", ", line.times, " times");
   const std::string name = line.op->family == Family::kOther ? seen.data + ": " : "";
-  return printable(cat("  ", name, flow(write_point(line.selector.point())), "  ", remark)) + "\n";
+  return printable(cat("  ", name, flow(write_point(line.pattern.point())), "  ", remark)) + "\n";
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ std::string render(Line line, const Trace& trace) {
 std::string list_operations(const RunRecord& record, const ListingFilter& filter) {
   const Trace& trace = record.trace;
   const Vocabulary vocabulary;
-  const PatternMaker writer(record, vocabulary);
+  const PatternMaker patterns(record, vocabulary);
   Numbering numbering(record);
   // A process that calls exec is another program from then on.
   std::map<std::pair<int, std::string>, size_t> index_of;
@@ -100,12 +100,11 @@ std::string list_operations(const RunRecord& record, const ListingFilter& filter
     }
     const auto [entry, is_new] = index_of.try_emplace({seen.actor.pid, seen.process}, processes.size());
     std::vector<Line>& lines = is_new ? processes.emplace_back() : processes[entry->second];
-    const Pattern selector = writer.describe(op);
-    if (!lines.empty() && lines.back().selector == selector &&
-        trace.to_record(*lines.back().op).result == seen.result) {
+    const Pattern pattern = patterns.describe(op);
+    if (!lines.empty() && lines.back().pattern == pattern && trace.to_record(*lines.back().op).result == seen.result) {
       ++lines.back().times;
     } else {
-      lines.push_back({++shown, selector, numbering.nth(index, selector), &op});
+      lines.push_back({++shown, pattern, numbering.nth(index, pattern), &op});
     }
   }
 

@@ -78,7 +78,7 @@ std::string PatternMaker::lasting_path(const std::string& path) const {
   return pattern(path);
 }
 
-// The first part is one unbroken stretch: from the name of the program, or of the script that an interpreter was given,
+// The first part runs without a gap from the name of the program, or of the script that an interpreter was given,
 // up to the first argument that will not be the same next time. The second is what follows the last such argument.
 Strings PatternMaker::lasting_command(std::string command) const {
   constexpr std::string_view kFolder = "/\x01";

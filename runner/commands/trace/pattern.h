@@ -57,7 +57,7 @@ class PatternMaker {
   mutable std::unordered_map<Trace::Word, std::string> paths_;
 };
 
-/// Asks of a run's operations whether they fit a description, as the keeper would.
+/// Asks of a run's operations whether they fit a pattern, as the keeper would.
 class PatternFilter {
  public:
   PatternFilter(Pattern pattern, const RunRecord& record);
