@@ -2,9 +2,11 @@
 
 #include <vector>
 
-#include "runner/run/protocol.h"
+#include "runner/evidence/files.h"
+#include "runner/run/request.h"
 #include "runner/scenario/load.h"
 
+/// Which scenarios a command is to take.
 namespace miscue {
 
 enum class Purpose { kCheck, kRun };
@@ -16,5 +18,10 @@ std::vector<ScenarioFile> discover(const Strings& paths, Purpose purpose);
 
 /// What a keeper needs to run a file that has no errors.
 Request request_for(ScenarioFile file);
+
+/// The shard that `--shard` names: `I/N`, or `auto/N` in an indexed job of Kubernetes. With no option it is the one
+/// that Bazel names, or else all the work. The variables that name it are then unset, so that no test under ours shards
+/// itself again. Throws if it makes no sense.
+Shard take_shard(const std::string& option);
 
 }  // namespace miscue

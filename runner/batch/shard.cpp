@@ -1,5 +1,3 @@
-#include "runner/batch/shard.h"
-
 #include <fcntl.h>
 
 #include <cstdlib>
@@ -7,6 +5,7 @@
 #include "fixture/base/posix.h"
 #include "fixture/base/surroundings.h"
 #include "fixture/base/units.h"
+#include "runner/batch/discover.h"
 
 namespace miscue {
 namespace {

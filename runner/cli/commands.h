@@ -5,6 +5,10 @@
 #include "runner/cli/reporter.h"
 #include "runner/scenario/load.h"
 
+namespace CLI {
+class App;
+}
+
 /// One function for each subcommand. Each returns the exit status, or throws for status 2.
 namespace miscue::cli {
 
@@ -56,6 +60,9 @@ struct HuntOptions {
 int hunt(const HuntOptions& options);
 
 int doctor(bool json);
+
+/// Prints the command line as a manual page (`man`), or as completions for `bash`, `zsh` or `fish`.
+int describe(const CLI::App& app, const std::string& form);
 
 /// With `list`, it only names the files that `run` would take.
 int check(const Strings& paths, bool list);

@@ -1,6 +1,6 @@
-#include "runner/cli/describe.h"
+#include <CLI/CLI.hpp>
 
-#include "fixture/base/strings.h"
+#include "runner/cli/commands.h"
 #include "runner/model/phrases.h"
 
 namespace miscue::cli {
@@ -94,9 +94,11 @@ std::string fish_completions(const CLI::App& app) {
 
 }  // namespace
 
-std::string describe(const CLI::App& app, const std::string& form) {
-  if (form == "man") return manual_page(app);
-  return form == "bash" ? bash_completions(app) : form == "zsh" ? zsh_completions(app) : fish_completions(app);
+int describe(const CLI::App& app, const std::string& form) {
+  const std::map<std::string, std::string (*)(const CLI::App&)> writers = {
+      {"man", manual_page}, {"bash", bash_completions}, {"zsh", zsh_completions}, {"fish", fish_completions}};
+  print(writers.at(form)(app));
+  return 0;
 }
 
 }  // namespace miscue::cli

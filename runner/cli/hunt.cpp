@@ -7,7 +7,6 @@
 #include "fixture/base/posix.h"
 #include "fixture/base/units.h"
 #include "runner/batch/discover.h"
-#include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
 #include "runner/commands/hunt/account.h"

@@ -5,7 +5,6 @@
 
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
-#include "runner/cli/describe.h"
 #include "runner/commands/fixture/session.h"
 #include "runner/run/children.h"
 #include "runner/run/keeper.h"
@@ -166,11 +165,7 @@ class CommandLine {
     add("doctor", "Say what this machine or container allows", [this] {
       return doctor(flag_);
     })->add_flag("--json", flag_, "Print one JSON document");
-    add("describe", "Print the manual page, or a shell's completions",
-        [this] {
-          print(describe(app_, name_));
-          return 0;
-        })
+    add("describe", "Print the manual page, or a shell's completions", [this] { return describe(app_, name_); })
         ->add_option("FORM", name_, "man, bash, zsh or fish")
         ->required()
         ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}));

@@ -2,8 +2,7 @@
 
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
-#include "runner/commands/record/recorder.h"
-#include "runner/commands/record/script.h"
+#include "runner/commands/record/recording.h"
 #include "runner/log/log.h"
 #include "runner/scenario/write.h"
 

@@ -10,10 +10,7 @@
 #include "runner/batch/progress.h"
 #include "runner/cli/commands.h"
 #include "runner/log/log.h"
-#include "runner/report/github.h"
-#include "runner/report/html.h"
-#include "runner/report/json_report.h"
-#include "runner/report/junit.h"
+#include "runner/report/formats.h"
 #include "runner/report/wording.h"
 #include "runner/scenario/variables.h"
 

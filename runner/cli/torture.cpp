@@ -4,7 +4,7 @@
 #include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
-#include "runner/commands/torture/table.h"
+#include "runner/commands/torture/finding.h"
 #include "runner/scenario/library.h"
 
 namespace miscue::cli {

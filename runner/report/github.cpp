@@ -1,9 +1,8 @@
-#include "runner/report/github.h"
-
 #include <algorithm>
 #include <filesystem>
 
 #include "fixture/base/units.h"
+#include "runner/report/formats.h"
 #include "runner/report/terminal.h"
 #include "runner/report/wording.h"
 

@@ -1,11 +1,10 @@
-#include "runner/report/html.h"
-
 #include <algorithm>
 #include <boost/property_tree/xml_parser.hpp>
 #include <map>
 
 #include "fixture/base/units.h"
 #include "runner/model/phrases.h"
+#include "runner/report/formats.h"
 #include "runner/report/html_style.h"
 #include "runner/report/wording.h"
 

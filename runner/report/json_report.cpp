@@ -1,7 +1,6 @@
-#include "runner/report/json_report.h"
-
 #include "fixture/base/json.h"
 #include "runner/evidence/rate.h"
+#include "runner/report/formats.h"
 #include "runner/report/terminal.h"
 #include "runner/report/wording.h"
 

@@ -1,10 +1,9 @@
-#include "runner/report/junit.h"
-
 #include <algorithm>
 #include <boost/property_tree/ptree.hpp>
 #include <boost/property_tree/xml_parser.hpp>
 #include <sstream>
 
+#include "runner/report/formats.h"
 #include "runner/report/terminal.h"
 #include "runner/report/wording.h"
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runner/verdict/removal.h"
-
 namespace miscue {
 namespace {
 

@@ -1,8 +1,8 @@
-#include "runner/verdict/removal.h"
-
 #include <fnmatch.h>
 
 #include <algorithm>
+
+#include "runner/verdict/doubts.h"
 
 namespace miscue {
 namespace {

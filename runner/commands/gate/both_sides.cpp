@@ -1,7 +1,6 @@
-#include "runner/commands/gate/both_sides.h"
-
 #include <algorithm>
 
+#include "runner/commands/gate/further_checks.h"
 #include "runner/commands/hunt/hunt.h"
 
 namespace miscue {

@@ -6,9 +6,8 @@
 
 #include "fixture/base/shell.h"
 #include "runner/batch/batch.h"
-#include "runner/commands/gate/both_sides.h"
 #include "runner/commands/gate/checkouts.h"
-#include "runner/commands/gate/longer_holds.h"
+#include "runner/commands/gate/further_checks.h"
 #include "runner/commands/gate/objections.h"
 
 namespace miscue {

@@ -1,9 +1,8 @@
-#include "runner/commands/gate/longer_holds.h"
-
 #include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/progress.h"
 #include "runner/commands/gate/extension.h"
+#include "runner/commands/gate/further_checks.h"
 #include "runner/commands/gate/objections.h"
 #include "runner/commands/gate/subprocess.h"
 #include "runner/verdict/experiment.h"

@@ -1,5 +1,3 @@
-#include "runner/commands/record/recorder.h"
-
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +8,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "runner/commands/record/recording.h"
 #include "runner/linux/launch.h"
 #include "runner/linux/poller.h"
 #include "runner/linux/proc.h"

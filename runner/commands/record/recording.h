@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fixture/base/strings.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 
@@ -35,5 +35,19 @@ struct Recording {
     return all;
   }
 };
+
+/// Runs the command between our own standard streams, passes signals on to it, and ends what it leaves behind.
+Recording record_call(const Strings& command);
+
+struct Script {
+  Scenario scenario;
+  /// Where it differs from what was recorded.
+  Strings warnings;
+  /// Whether the call said more than a scenario can hold. The replay then fails where the recording ends.
+  bool is_cut = false;
+};
+
+/// The scenario that replays a recording. Pure.
+Script write_script(const Recording& recording);
 
 }  // namespace miscue

@@ -1,5 +1,3 @@
-#include "runner/commands/record/script.h"
-
 #include <re2/re2.h>
 #include <sys/wait.h>
 
@@ -7,6 +5,7 @@
 #include <array>
 
 #include "fixture/base/json.h"
+#include "runner/commands/record/recording.h"
 #include "runner/commands/record/variables.h"
 #include "runner/scenario/write.h"
 #include "runner/scenario/yaml.h"

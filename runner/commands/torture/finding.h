@@ -28,4 +28,20 @@ void add_torture_checks(Scenario& scenario);
 /// Pure, as a verdict is.
 Findings findings_of(const LibraryEntry& entry, const Scenario& scenario, const RunRecord& record);
 
+/// The command against one entry of the library.
+struct FaultTrial {
+  std::string entry;
+  ScenarioFile file;
+  RunRecord record;
+  Findings findings;
+
+  [[nodiscard]] std::string report() const;
+};
+
+/// With `verbose`, the run behind each finding comes first.
+std::string torture_table(const std::vector<FaultTrial>& trials, Duration timeout, bool verbose);
+
+/// The one document that `--json` prints.
+std::string torture_json(const std::vector<FaultTrial>& trials);
+
 }  // namespace miscue

@@ -1,9 +1,8 @@
-#include "runner/commands/torture/table.h"
-
 #include <algorithm>
 
 #include "fixture/base/json.h"
 #include "fixture/base/units.h"
+#include "runner/commands/torture/finding.h"
 #include "runner/model/phrases.h"
 #include "runner/report/terminal.h"
 #include "runner/secrets/masked_json.h"

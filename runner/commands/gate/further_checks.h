@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
-
 #include "runner/batch/suite.h"
 #include "runner/commands/gate/objections.h"
 
+/// What the gate tries once the runs after the fix have not failed, since that alone does not prove it.
 namespace miscue {
 
 /// What hunts on both sides of a fix came to.
@@ -17,5 +16,9 @@ struct Hunted {
 /// For a scenario some of whose points no longer match, as after a fix that takes away the thing raced for, and just as
 /// well after a rename. Hunts for the bug without the scenario's points and order. Throws `Interrupted`.
 Hunted hunt_on_both_sides(const Task& before, const Task& after, Duration one_run, size_t jobs);
+
+/// Makes each hold and delay of a run that passed longer in turn, to see whether the fix only outlasts it. The summary
+/// has a run for each, and the gate's objection if there is one. Nothing if nothing was held. Throws `Interrupted`.
+std::optional<Summary> try_longer_holds(const Task& after, const RunRecord& passed, const Suite& suite);
 
 }  // namespace miscue
