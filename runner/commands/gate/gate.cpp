@@ -122,7 +122,7 @@ class GateRun {
       task.base = in_tree(task.base);
       set_variables(task.file.scenario, side.env);
     }
-    std::string error = patch.empty() ? "" : Checkouts::apply(patch, tree);
+    std::string error = patch.empty() ? "" : checkouts_->apply(patch, tree);
     if (!error.empty()) error = "the patch does not apply\n" + error;
     if (error.empty() && !gate_.build.empty()) {
       const Subprocess::Outcome built = Subprocess{{"/bin/sh", "-c", stop_at_failure(gate_.build)},

@@ -13,7 +13,7 @@ namespace {
 
 }  // namespace
 
-Subprocess::Outcome Repository::launch(Strings command, const Strings& args, const Assignments& env) const {
+Subprocess::Outcome Repository::attempt(const Strings& args, const Assignments& env, Strings command) const {
   command.emplace_back("git");
   // A split index would leave a file in the git folder, and a sparse checkout would leave out files.
   for (const char* setting : {"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false",
@@ -26,10 +26,6 @@ Subprocess::Outcome Repository::launch(Strings command, const Strings& args, con
   return outcome;
 }
 
-Subprocess::Outcome Repository::attempt(const Strings& args, const Assignments& env) const {
-  return launch({}, args, env);
-}
-
 std::string Repository::run(const Strings& args, const Assignments& env) const {
   Subprocess::Outcome outcome = attempt(args, env);
   if (outcome.exit != 0) throw_git_failure(args, outcome);
@@ -37,7 +33,7 @@ std::string Repository::run(const Strings& args, const Assignments& env) const {
 }
 
 std::string Repository::read(const Strings& args, const std::filesystem::path& spool, int worst) const {
-  const Subprocess::Outcome outcome = launch({"/bin/sh", "-c", R"(exec "$@" > "$0")", spool}, args, {});
+  const Subprocess::Outcome outcome = attempt(args, {}, {"/bin/sh", "-c", R"(exec "$@" > "$0")", spool});
   if (outcome.exit > worst) throw_git_failure(args, outcome);
   return read_all(open_file(spool, O_RDONLY).get());
 }

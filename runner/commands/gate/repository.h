@@ -12,16 +12,13 @@ namespace miscue {
 /// One git repository, and the `git` commands that are run on it. No hook runs.
 class Repository {
  public:
-  /// The one that git finds from this folder.
-  explicit Repository(std::filesystem::path folder) : folder_(std::move(folder)) {}
-  /// The one in `git_folder`, with its working tree taken to be `folder`.
-  Repository(std::filesystem::path folder, std::filesystem::path git_folder)
+  /// The one that git finds from `folder`, or, if given, the one in `git_folder`, with `folder` for its working tree.
+  explicit Repository(std::filesystem::path folder, std::filesystem::path git_folder = {})
       : folder_(std::move(folder)), git_folder_(std::move(git_folder)) {}
 
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-
-  /// The outcome has only the end of a long output, and not its last newline.
-  [[nodiscard]] Subprocess::Outcome attempt(const Strings& args, const Assignments& env = {}) const;
+  /// The outcome has only the end of a long output, and not its last newline. `command` goes in front of `git`.
+  [[nodiscard]] Subprocess::Outcome attempt(const Strings& args, const Assignments& env = {},
+                                            Strings command = {}) const;
   /// Its output. Throws if it fails.
   std::string run(const Strings& args, const Assignments& env = {}) const;  // NOLINT(modernize-use-nodiscard)
   /// For output of any length, which goes by way of the file `spool`. Throws if it exits with more than `worst`.
@@ -44,8 +41,6 @@ class Repository {
                                      const std::filesystem::path& file = {}) const;
 
  private:
-  [[nodiscard]] Subprocess::Outcome launch(Strings command, const Strings& args, const Assignments& env) const;
-
   std::filesystem::path folder_;
   std::filesystem::path git_folder_;
 };
