@@ -81,7 +81,7 @@ class Schedule {
 
 }  // namespace
 
-int Suite::run(const std::vector<Task>& tasks) const {
+void Suite::run(const std::vector<Task>& tasks) const {
   Schedule schedule(*this, tasks);
   const Batch batch{
       .next = [&schedule] { return schedule.next(); },
@@ -92,14 +92,14 @@ int Suite::run(const std::vector<Task>& tasks) const {
   };
   const int signal = batch.run();
   schedule.tell_the_rest();
-  return signal;
+  if (signal != 0) throw Interrupted{signal};
 }
 
 Summary summary_of_one(const Task& task) {
   Summary result;
   const Suite suite{[](const Heading&, const RunEvidence&) {},
                     [&result](Summary summary) { result = std::move(summary); }};
-  if (const int signal = suite.run({task})) throw Interrupted{signal};
+  suite.run({task});
   return result;
 }
 

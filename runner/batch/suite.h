@@ -27,8 +27,8 @@ struct Suite {
   /// If given, takes the record of each such run, with its task's index.
   std::function<void(size_t, const RunRecord&)> on_record;
 
-  /// Returns the signal that cut it short, or 0. Only the tasks that had begun by then get a summary.
-  [[nodiscard]] int run(const std::vector<Task>& tasks) const;
+  /// Throws `Interrupted`. Only the tasks that had begun by then get a summary.
+  void run(const std::vector<Task>& tasks) const;
 };
 
 /// Runs one task, and saves nothing of it. Throws `Interrupted`.

@@ -2,47 +2,35 @@
 
 #include <string>
 
+#include "runner/batch/discover.h"
 #include "runner/cli/reporter.h"
-#include "runner/scenario/load.h"
+#include "runner/commands/gate/gate.h"
 
 namespace CLI {
 class App;
 }
 
-/// One function for each subcommand. Each returns the exit status, or throws for status 2.
+/// One function for each subcommand. Each returns the exit status, or throws: for status 2, or `Interrupted`.
 namespace miscue::cli {
 
-struct RunOptions {
-  Strings paths;
-  size_t repeat = 1;
-  size_t jobs = 1;
-  size_t load = 0;
+struct RunOptions : SuiteOptions {
   bool unforced = false;
   bool bisect = false;
   std::string shard;
-  ReportOptions reports;
 };
 int run(const RunOptions& options);
 
-struct GateOptions {
-  Strings paths;
-  std::string before;
-  std::string after;
+struct GateOptions : SuiteOptions {
+  /// Without the `env` of its sides, which these two have as it was typed.
+  Gate gate;
   Strings before_env;
   Strings after_env;
-  std::string build;
-  Strings mutants;
-  Strings carried;
-  size_t repeat = 3;
-  size_t jobs = 1;
-  size_t load = 0;
-  ReportOptions reports;
   /// As it was typed, for the evidence.
   Strings command_line;
 };
 int gate(const GateOptions& options);
 
-int report(const Strings& paths, const ReportOptions& options);
+int report(const SuiteOptions& options);
 
 struct HuntOptions {
   Strings command;

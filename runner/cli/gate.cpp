@@ -23,12 +23,10 @@ Assignments assignments(const std::string& option, const Strings& words) {
 }
 
 Gate gate_of(const GateOptions& options) {
-  Gate gate{{options.before, assignments("--before-env", options.before_env)},
-            {options.after, assignments("--after-env", options.after_env)},
-            options.build,
-            options.mutants,
-            options.carried};
-  if (options.before.empty() && gate.before.env.empty() && gate.after.env.empty())
+  Gate gate = options.gate;
+  gate.before.env = assignments("--before-env", options.before_env);
+  gate.after.env = assignments("--after-env", options.after_env);
+  if (gate.before.revision.empty() && gate.before.env.empty() && gate.after.env.empty())
     throw std::runtime_error("gate needs to know what \"before\" is: give --before REF, or --before-env NAME=VALUE");
   for (const std::string& patch : gate.mutants) open_file(patch, O_RDONLY);
   return gate;
@@ -38,7 +36,7 @@ Gate gate_of(const GateOptions& options) {
 
 int gate(const GateOptions& options) {
   const Gate gate = gate_of(options);
-  std::vector<Task> tasks = find_tasks(options.paths, options.reports);
+  std::vector<Task> tasks = find_tasks(options);
   bool can_run = true;
   for (Task& task : tasks) {
     if (task.file.errors.empty() && !task.file.scenario.bug) {
@@ -47,22 +45,15 @@ int gate(const GateOptions& options) {
       report_errors(task.file);
     }
     can_run = can_run && task.file.errors.empty();
-    task.repeat = options.repeat;
     task.heading.rerun = shell_words(options.command_line);
     close_bug(task);
   }
   if (!can_run) return exit_status(Result::kError);
 
-  Reporter reporter(options.reports, {.command = "gate"}, tasks);
+  Reporter reporter(options, {.command = "gate"}, tasks);
   reporter.add_secrets(gate.before.env);
   reporter.add_secrets(gate.after.env);
-  try {
-    gate.run(tasks, reporter.suite(options.jobs, options.load));
-  } catch (const Interrupted& stop) {
-    reporter.finish({"the gate was interrupted"});
-    die_of(stop.signal);
-  }
-  return exit_status(reporter.finish());
+  return reporter.run([&](const Suite& suite) { gate.run(tasks, suite); });
 }
 
 }  // namespace miscue::cli

@@ -101,12 +101,8 @@ int hunt(const HuntOptions& options) {
           },
       .secrets = placeholders.secrets(),
   };
-  try {
-    const Hunt::Result result = hunt.run(base, folder);
-    print(options.json ? hunt_json(result, races) : closing_words(result, !races.empty()));
-  } catch (const Interrupted& stop) {
-    die_of(stop.signal);
-  }
+  const Hunt::Result result = hunt.run(base, folder);
+  print(options.json ? hunt_json(result, races) : closing_words(result, !races.empty()));
   return races.empty() ? 1 : 0;
 }
 

@@ -5,19 +5,12 @@
 #include "runner/scenario/write.h"
 
 namespace miscue::cli {
-namespace {
-
-void list_library() {
-  std::vector<Strings> rows;
-  for (const LibraryEntry& entry : library()) rows.push_back({std::string(entry.name), std::string(entry.summary())});
-  print(table(rows, ""));
-}
-
-}  // namespace
 
 int init(const InitOptions& options) {
   if (options.list) {
-    list_library();
+    std::vector<Strings> rows;
+    for (const LibraryEntry& entry : library()) rows.push_back({std::string(entry.name), std::string(entry.summary())});
+    print(table(rows, ""));
     return 0;
   }
   Subject subject = options.subject;

@@ -92,18 +92,16 @@ class CommandLine {
     command->add_flag("--force", force, "Replace an output file even if miscue did not write it");
   }
 
-  static void take_reports(CLI::App* command, ReportOptions& reports) {
-    command->add_flag("--json", reports.json, "Print one JSON document");
-    command->add_option("--junit", reports.junit, "Write JUnit XML to this file");
-    command->add_option("--html", reports.html, "Write one page with the timelines to this file");
-    command->add_option("--markdown", reports.markdown, "Write a summary in Markdown to this file");
-    take_force(command, reports.force);
-    command->add_flag("-v,--verbose", reports.verbose, "Show the order and the output of a pass too");
+  static void take_reports(CLI::App* command, SuiteOptions& options) {
+    command->add_flag("--json", options.json, "Print one JSON document");
+    command->add_option("--junit", options.junit, "Write JUnit XML to this file");
+    command->add_option("--html", options.html, "Write one page with the timelines to this file");
+    command->add_option("--markdown", options.markdown, "Write a summary in Markdown to this file");
+    take_force(command, options.force);
+    command->add_flag("-v,--verbose", options.verbose, "Show the order and the output of a pass too");
   }
 
-  /// What `run` and `gate` share.
-  template <typename Options>
-  static void take_scenarios(CLI::App* command, Options& options) {
+  static void take_scenarios(CLI::App* command, SuiteOptions& options) {
     command->add_option("PATH", options.paths, "Scenario files, or folders of them")->required();
     command->add_option("--repeat", options.repeat, "Run each scenario this many times")
         ->capture_default_str()
@@ -111,10 +109,9 @@ class CommandLine {
     take_jobs(command, options.jobs);
     command->add_option("--load", options.load, "Busy processes to keep beside the runs")
         ->check(CLI::Range(size_t{0}, kMostAtOnce));
-    take_reports(command, options.reports);
-    command->add_option("--out", options.reports.out, "Save the evidence of every run under this folder");
-    command->add_flag("--keep-secrets", options.reports.keep_secrets,
-                      "Leave secrets and the values of env in saved files");
+    take_reports(command, options);
+    command->add_option("--out", options.out, "Save the evidence of every run under this folder");
+    command->add_flag("--keep-secrets", options.keep_secrets, "Leave secrets and the values of env in saved files");
   }
 
   void add_run() {
@@ -130,18 +127,19 @@ class CommandLine {
     CLI::App* command =
         add("gate", "Prove a fix: the race is forced before it and gone after it", [this] { return gate(gate_); });
     take_scenarios(command, gate_);
-    command->add_option("--before", gate_.before, "The revision without the fix");
-    command->add_option("--after", gate_.after, "The revision with it; the working tree by default");
-    command->add_option("--build", gate_.build, "The shell line that builds a revision");
+    command->add_option("--before", gate_.gate.before.revision, "The revision without the fix");
+    command->add_option("--after", gate_.gate.after.revision, "The revision with it; the working tree by default");
+    command->add_option("--build", gate_.gate.build, "The shell line that builds a revision");
     command->add_option("--before-env", gate_.before_env, "NAME=VALUE, without the fix")->allow_extra_args(false);
     command->add_option("--after-env", gate_.after_env, "NAME=VALUE, with the fix")->allow_extra_args(false);
-    command->add_option("--mutant", gate_.mutants, "A patch that must bring the bug back")->allow_extra_args(false);
-    command->add_option("--carry", gate_.carried, "A path that each revision gets from the working tree")
+    command->add_option("--mutant", gate_.gate.mutants, "A patch that must bring the bug back")
+        ->allow_extra_args(false);
+    command->add_option("--carry", gate_.gate.carried, "A path that each revision gets from the working tree")
         ->allow_extra_args(false);
 
-    command = add("report", "Merge saved evidence, and report it", [this] { return report(run_.paths, run_.reports); });
+    command = add("report", "Merge saved evidence, and report it", [this] { return report(run_); });
     command->add_option("DIR", run_.paths, "Folders with evidence in them")->required();
-    take_reports(command, run_.reports);
+    take_reports(command, run_);
   }
 
   void add_hunt() {
@@ -245,7 +243,8 @@ class CommandLine {
   CLI::App app_{"Forces races in unmodified programs, and fakes the agents that they drive.", "miscue"};
   int status_ = kUsageError;
   RunOptions run_;
-  GateOptions gate_;
+  /// Three runs of each phase, so that one that went right by chance does not decide.
+  GateOptions gate_{{.repeat = 3}};
   HuntOptions hunt_;
   BuildOptions build_;
   TraceOptions trace_;
@@ -284,6 +283,8 @@ int dispatch(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return miscue::cli::dispatch(argc, argv);
+  } catch (const miscue::Interrupted& stop) {
+    miscue::cli::die_of(stop.signal);
   } catch (const std::exception& error) {
     fprintf(stderr, "miscue: %s\n", error.what());
     return miscue::cli::kUsageError;

@@ -2,8 +2,8 @@
 
 namespace miscue::cli {
 
-int report(const Strings& paths, const ReportOptions& options) {
-  Merged merged = merge_evidence(paths);
+int report(const SuiteOptions& options) {
+  Merged merged = merge_evidence(options.paths);
   if (merged.scenarios.empty() && !merged.gaps.empty() && !options.json)
     throw std::runtime_error(join(merged.gaps, "\n"));
   Reporter reporter(options);

@@ -6,9 +6,11 @@
 #include <csignal>
 
 #include "fixture/base/surroundings.h"
+#include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
 #include "runner/batch/progress.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/output_file.h"
 #include "runner/log/log.h"
 #include "runner/report/formats.h"
 #include "runner/report/wording.h"
@@ -22,7 +24,7 @@ struct ReportFile {
   std::string (*render)(const std::vector<Summary>&, const Strings& gaps);
 };
 
-std::vector<ReportFile> report_files(const ReportOptions& options) {
+std::vector<ReportFile> report_files(const SuiteOptions& options) {
   using Kind = OutputFile::Kind;
   std::vector<ReportFile> files;
   if (!options.junit.empty()) files.push_back({{options.junit, Kind::kJunit, options.force}, junit_report});
@@ -33,7 +35,7 @@ std::vector<ReportFile> report_files(const ReportOptions& options) {
 
 }  // namespace
 
-Reporter::Reporter(ReportOptions options)
+Reporter::Reporter(SuiteOptions options)
     : options_(std::move(options)),
       style_{options_.verbose, is_smart_terminal(STDOUT_FILENO) && variable_or_empty("NO_COLOR").empty()} {
   for (const ReportFile& report : report_files(options_)) report.file.require_free();
@@ -43,7 +45,7 @@ Reporter::Reporter(ReportOptions options)
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-Reporter::Reporter(ReportOptions options, SummaryFile opening, const std::vector<Task>& tasks)
+Reporter::Reporter(SuiteOptions options, SummaryFile opening, const std::vector<Task>& tasks)
     : Reporter(std::move(options)) {
   opening_ = std::move(opening);
   opening_.origin = Origin::here();
@@ -55,12 +57,18 @@ Reporter::Reporter(ReportOptions options, SummaryFile opening, const std::vector
   store_.emplace(options_.out, opening_, secrets());
 }
 
-Suite Reporter::suite(size_t jobs, size_t load) {
-  return {[this](const Heading& scenario, const RunEvidence& run) { store_->keep(scenario, run); },
-          [this](Summary summary) { add(std::move(summary)); }, jobs, load};
+int Reporter::run(const std::function<void(Suite)>& work) {
+  try {
+    work({[this](const Heading& scenario, const RunEvidence& run) { store_->keep(scenario, run); },
+          [this](Summary summary) { add(std::move(summary)); }, options_.jobs, options_.load});
+  } catch (const Interrupted&) {
+    finish({cat("the ", opening_.command, " was interrupted")});
+    throw;
+  }
+  return exit_status(finish());
 }
 
-void Reporter::add_secrets(const std::vector<std::pair<std::string, std::string>>& variables) {
+void Reporter::add_secrets(const Assignments& variables) {
   for (const auto& [name, value] : variables) secrets_.find_in_variable(name, value);
 }
 
@@ -127,13 +135,13 @@ void Reporter::say(int fd, const std::string& text) {
   }
 }
 
-std::vector<Task> find_tasks(const Strings& paths, const ReportOptions& options) {
+std::vector<Task> find_tasks(const SuiteOptions& options) {
   std::vector<Task> tasks;
-  for (ScenarioFile& file : discover(paths, Purpose::kRun)) {
+  for (ScenarioFile& file : discover(options.paths, Purpose::kRun)) {
     Heading heading = heading_of(file, options.keep_secrets);
     heading.position = tasks.size();
-    tasks.push_back(
-        {report_errors(file) ? Request{std::move(file)} : request_for(std::move(file)), std::move(heading)});
+    tasks.push_back({report_errors(file) ? Request{std::move(file)} : request_for(std::move(file)), std::move(heading),
+                     options.repeat});
   }
   return tasks;
 }

@@ -3,13 +3,18 @@
 #include <optional>
 
 #include "runner/batch/suite.h"
-#include "runner/cli/output_file.h"
 #include "runner/evidence/store.h"
 #include "runner/report/terminal.h"
+#include "runner/scenario/variables.h"
 
 namespace miscue::cli {
 
-struct ReportOptions {
+/// What `run` and `gate` share. `report` has only the paths, and those about reports.
+struct SuiteOptions {
+  Strings paths;
+  size_t repeat = 1;
+  size_t jobs = 1;
+  size_t load = 0;
   bool json = false;
   bool verbose = false;
   bool keep_secrets = false;
@@ -26,15 +31,15 @@ struct ReportOptions {
 class Reporter {
  public:
   /// For results that are already saved.
-  explicit Reporter(ReportOptions options);
+  explicit Reporter(SuiteOptions options);
   /// For the results of these tasks, which it saves. `opening` has no scenarios yet.
-  Reporter(ReportOptions options, SummaryFile opening, const std::vector<Task>& tasks);
+  Reporter(SuiteOptions options, SummaryFile opening, const std::vector<Task>& tasks);
 
-  /// One that reports to this.
-  [[nodiscard]] Suite suite(size_t jobs, size_t load);
+  /// Gives `work` a suite that reports to this, and finishes, also if that is interrupted. Returns the exit status.
+  int run(const std::function<void(Suite)>& work);
 
   void add(Summary summary);
-  void add_secrets(const std::vector<std::pair<std::string, std::string>>& variables);
+  void add_secrets(const Assignments& variables);
 
   /// `gaps` say what is missing from the results. Returns the worst standing.
   Result finish(const Strings& gaps = {});
@@ -49,7 +54,7 @@ class Reporter {
   void save(const std::function<void()>& write);
   [[nodiscard]] const Secrets* secrets() const { return options_.keep_secrets ? nullptr : &secrets_; }
 
-  ReportOptions options_;
+  SuiteOptions options_;
   Style style_;
   Secrets secrets_;
   SummaryFile opening_;
@@ -59,7 +64,7 @@ class Reporter {
   bool lost_stdout_ = false;
 };
 
-/// The scenarios at these paths, each ready to run once. What is wrong with any has been printed.
-std::vector<Task> find_tasks(const Strings& paths, const ReportOptions& options);
+/// The scenarios at the paths, each ready to run. What is wrong with any has been printed.
+std::vector<Task> find_tasks(const SuiteOptions& options);
 
 }  // namespace miscue::cli

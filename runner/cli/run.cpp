@@ -37,32 +37,27 @@ std::string rerun_command(const Task& task, const RunOptions& options) {
 
 int run_shard(const RunOptions& options) {
   const Shard shard = take_shard(options.shard);
-  std::vector<Task> tasks = find_tasks(options.paths, options.reports);
+  std::vector<Task> tasks = find_tasks(options);
   SummaryFile opening{.command = "run", .suite = name_of_suite(tasks, options), .shard = shard};
   std::erase_if(tasks, [&shard](const Task& task) { return !shard.has(task.heading.position); });
   for (Task& task : tasks) {
-    task.repeat = options.repeat;
     task.unforced = options.unforced;
     task.heading.rerun = rerun_command(task, options);
     if (options.bisect) close_bug(task);
   }
-  Reporter reporter(options.reports, std::move(opening), tasks);
-  Suite suite = reporter.suite(options.jobs, options.load);
+  Reporter reporter(options, std::move(opening), tasks);
   bool is_bad_commit = false;
-  suite.on_summary = [&, report = suite.on_summary](Summary summary) {
-    const auto task =
-        std::ranges::find(tasks, summary.scenario.position, [](const Task& one) { return one.heading.position; });
-    is_bad_commit = is_bad_commit || (task->file.scenario.bug ? summary.bugs_shown : summary.count(Result::kFail)) > 0;
-    report(std::move(summary));
-  };
-  const int signal = suite.run(tasks);
-  if (signal == 0) {
-    const int status = exit_status(reporter.finish());
-    if (!options.bisect || status == 0) return status;
-    return is_bad_commit ? exit_status(Result::kFail) : kBisectSkip;
-  }
-  reporter.finish({"the run was interrupted"});
-  die_of(signal);
+  const int status = reporter.run([&](Suite suite) {
+    suite.on_summary = [&](Summary summary) {
+      // The tasks are in the order of their positions, of which a shard has every nth.
+      const Scenario& scenario = tasks[summary.scenario.position / shard.count].file.scenario;
+      is_bad_commit = is_bad_commit || (scenario.bug ? summary.bugs_shown : summary.count(Result::kFail)) > 0;
+      reporter.add(std::move(summary));
+    };
+    suite.run(tasks);
+  });
+  if (!options.bisect || status == 0) return status;
+  return is_bad_commit ? exit_status(Result::kFail) : kBisectSkip;
 }
 
 }  // namespace

@@ -149,7 +149,7 @@ class GateRun {
           error.empty() ? object(summary) : cat(summary.scenario.phase, ": ", error.substr(0, error.find('\n')));
       summaries.push_back(std::move(summary));
     };
-    if (const int signal = suite.run(tasks)) throw Interrupted{signal};
+    suite.run(tasks);
     return summaries;
   }
 
