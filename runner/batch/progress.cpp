@@ -9,28 +9,23 @@
 #include "fixture/base/surroundings.h"
 
 namespace miscue {
-namespace {
-
-constexpr std::chrono::seconds kLogPause{20};
-
-}  // namespace
 
 bool is_smart_terminal(int fd) { return isatty(fd) == 1 && find_variable("TERM") != "dumb"; }
 
-Progress::Progress()
-    : is_terminal_(is_smart_terminal(STDERR_FILENO)), next_(is_terminal_ ? start_ : start_ + kLogPause) {}
-
 void Progress::show(const std::string& state) {
   const Clock::time_point now = Clock::now();
-  if (now < next_) return;
+  // Often enough to show in a log that the work goes on, and seldom enough not to fill it.
+  constexpr std::chrono::seconds kLogPause{20};
+  if (!is_terminal_ && now < last_logged_ + kLogPause) return;
   const std::string line =
       printable(cat("miscue: ", std::chrono::duration_cast<std::chrono::seconds>(now - start_).count(), "s, ", state));
   if (!is_terminal_) {
-    next_ = now + kLogPause;
+    last_logged_ = now;
     fprintf(stderr, "%s\n", line.c_str());
     return;
   }
-  // A line that wraps could not be taken back.
+  // A line that wraps could not be taken back. Four columns are for the dots of a cut and the cursor, out of 80 if
+  // the width is not known.
   winsize size{};
   const size_t room = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 4 ? size.ws_col - 4 : 76;
   fprintf(stderr, "\r%s\x1b[K", shorten(line, room).c_str());

@@ -33,8 +33,7 @@ std::vector<FaultTrial> try_entries(const Strings& entries, const TortureOptions
       .jobs = options.jobs,
   };
   if (const int signal = batch.run()) die_of(signal);
-  for (FaultTrial& trial : trials)
-    trial.findings = findings_of(*find_in_library(base_name(trial.entry)), trial.file.scenario, trial.record);
+  for (FaultTrial& trial : trials) trial.findings = findings_of(trial);
   return trials;
 }
 

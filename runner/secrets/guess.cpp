@@ -5,9 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
-
-#include "fixture/base/units.h"
+#include <span>
 
 namespace miscue {
 namespace {
@@ -22,42 +20,38 @@ constexpr std::string_view kSecretName =
 constexpr std::string_view kPasswordName = R"((?i:password|passwd|passphrase|secret|api[_-]?key))";
 
 struct TelltalePattern {
+  TelltalePattern(const std::string& regex, bool fits_words = false)
+      : regex(regex, RE2::Latin1), fits_words(fits_words) {}
+
   /// Its first group is the secret. Three dots are where `shorten` has cut one.
-  std::string regex;
+  RE2 regex;
   /// Whether it also fits messages and settings, as in "password: required" or {"sort_key": "name"}.
-  bool fits_words = false;
+  bool fits_words;
 };
 
-const std::deque<std::pair<RE2, bool>>& telltale_patterns() {
-  static const std::deque<std::pair<RE2, bool>> compiled = [] {
-    std::deque<std::pair<RE2, bool>> all;
-    for (
-        const auto& [regex, fits_words] : std::vector<TelltalePattern>{
-            // The published prefixes of OpenAI, Anthropic, GitHub, GitLab, Slack, AWS, Google and npm, and a JWT.
-            {R"(\b((?:sk-|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|ya29\.|npm_)(?:[\w-]{16,}|[\w-]{3,}\.\.\.)))"},
-            {R"(\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))"},
-            {R"(\b(?i:bearer) ([\w.~+/=-]{12,}|[\w.~+/=-]{3,}\.\.\.))", true},
-            {R"((?i:authorization)\\*["']?\s?[=:]\s?\\*["']?(?:[A-Za-z]+ )?([\w.~+/=-]+))", true},
-            {R"((?m)\b(?i:cookie): ([^\r\n"\\]*=[^\r\n"\\]*))"},
-            // A URL's password, and a token that stands for its user.
-            {R"(://[^\s/:@"]*:([^\s/"]+)@)"},
-            {R"(://([\w.~%-]{12,})(?::[^\s/"]*)?@)"},
-            {cat(kSecretName, R"re("\s*:\s*"((?:[^"\\\n]|\\.)+))re"), true},
-            // In running text, mostly only what has a digit: "token: expired" is a message.
-            {cat(kSecretName, R"((?:\\?["'])?\s?[=:]\s?(?:\\?["'])?([\w.~+/-]*\d[\w.~+/=-]*))")},
-            {cat("(?:", kPasswordName, R"(\\?["']?\s?[=:]\s?\\?["']|)", kPasswordName, R"(=)([^\s"'&;,\\$]+))")},
-            {R"((?i:password: |token=)([\w.~+/=!@#%^*-]+))", true},
-            // A variable as a shell or a scenario sets it.
-            {R"(\b[A-Z][A-Z0-9_]*(?:PASS|PASSWORD|_PWD|_PAT|KEY|TOKEN|SECRET|_AUTH)(?:=|: )["']?([^\s"'/$,;\\}][^\s"',;\\}]*))",
-             true},
-            {cat("--[\\w-]*", kSecretName, R"([ =]\\?["']?([\w.~+/][\w.~+/=-]*))")},
-            {R"((?s)PRIVATE KEY-----(.*?)(?:-----END|\.\.\.))"},
-        }) {
-      all.emplace_back(std::piecewise_construct, std::tuple(regex, RE2::Options(RE2::Latin1)), std::tuple(fits_words));
-    }
-    return all;
-  }();
-  return compiled;
+std::span<const TelltalePattern> telltale_patterns() {
+  static const TelltalePattern patterns[] = {
+      // The published prefixes of OpenAI, Anthropic, GitHub, GitLab, Slack, AWS, Google and npm, and a JWT.
+      {R"(\b((?:sk-|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|ya29\.|npm_)(?:[\w-]{16,}|[\w-]{3,}\.\.\.)))"},
+      {R"(\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))"},
+      {R"(\b(?i:bearer) ([\w.~+/=-]{12,}|[\w.~+/=-]{3,}\.\.\.))", true},
+      {R"((?i:authorization)\\*["']?\s?[=:]\s?\\*["']?(?:[A-Za-z]+ )?([\w.~+/=-]+))", true},
+      {R"((?m)\b(?i:cookie): ([^\r\n"\\]*=[^\r\n"\\]*))"},
+      // A URL's password, and a token that stands for its user.
+      {R"(://[^\s/:@"]*:([^\s/"]+)@)"},
+      {R"(://([\w.~%-]{12,})(?::[^\s/"]*)?@)"},
+      {cat(kSecretName, R"re("\s*:\s*"((?:[^"\\\n]|\\.)+))re"), true},
+      // In running text, mostly only what has a digit: "token: expired" is a message.
+      {cat(kSecretName, R"((?:\\?["'])?\s?[=:]\s?(?:\\?["'])?([\w.~+/-]*\d[\w.~+/=-]*))")},
+      {cat("(?:", kPasswordName, R"(\\?["']?\s?[=:]\s?\\?["']|)", kPasswordName, R"(=)([^\s"'&;,\\$]+))")},
+      {R"((?i:password: |token=)([\w.~+/=!@#%^*-]+))", true},
+      // A variable as a shell or a scenario sets it.
+      {R"(\b[A-Z][A-Z0-9_]*(?:PASS|PASSWORD|_PWD|_PAT|KEY|TOKEN|SECRET|_AUTH)(?:=|: )["']?([^\s"'/$,;\\}][^\s"',;\\}]*))",
+       true},
+      {cat("--[\\w-]*", kSecretName, R"([ =]\\?["']?([\w.~+/][\w.~+/=-]*))")},
+      {R"((?s)PRIVATE KEY-----(.*?)(?:-----END|\.\.\.))"},
+  };
+  return patterns;
 }
 
 bool has_secret_name(const std::string& name) {
@@ -130,11 +124,10 @@ std::vector<Telltale> telltales_in(std::string_view text) {
 }
 
 size_t safe_cut(std::string_view text, size_t wanted) {
-  // The longest that is looked for is a private key.
-  constexpr size_t kReach = 8 * kKiB;
   if (wanted == 0) return 0;
   size_t cut = wanted;
-  for (const Telltale& secret : telltales_in(text.substr(wanted - std::min(wanted, kReach), 2 * kReach))) {
+  for (const Telltale& secret :
+       telltales_in(text.substr(wanted - std::min(wanted, kLongestSecret), 2 * kLongestSecret))) {
     const auto from = static_cast<size_t>(secret.whole.data() - text.data());
     if (from < wanted) cut = std::max(cut, from + secret.whole.size());
   }

@@ -4,13 +4,15 @@
 #include <string_view>
 #include <vector>
 
-#include "fixture/base/strings.h"
+#include "fixture/base/units.h"
 
 /// What is taken for a secret.
 namespace miscue {
 
 /// Shorter values than this would be masked in too many places where they mean something else.
 constexpr size_t kShortestSecret = 6;
+/// How far to look on each side of a cut. The longest that is looked for is a private key.
+constexpr size_t kLongestSecret = 8 * kKiB;
 
 enum class Secrecy : uint8_t {
   kNone,

@@ -7,7 +7,6 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "fixture/base/surroundings.h"
-#include "fixture/base/units.h"
 #include "runner/log/log.h"
 #include "runner/secrets/forms.h"
 #include "runner/secrets/guess.h"
@@ -196,9 +195,8 @@ void Secrets::mask_all(const std::vector<std::string*>& texts) const {
 }
 
 bool Secrets::spans(std::string_view text, size_t offset) const {
-  constexpr size_t kReach = 8 * kKiB;
-  const size_t before = std::min(offset, kReach);
-  return std::ranges::any_of(parts_of(text.substr(offset - before, before + kReach)),
+  const size_t before = std::min(offset, kLongestSecret);
+  return std::ranges::any_of(parts_of(text.substr(offset - before, before + kLongestSecret)),
                              [before](Part part) { return part.from < before && before < part.to; });
 }
 

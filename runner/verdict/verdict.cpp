@@ -28,6 +28,13 @@ bool lacks_points(const Scenario& scenario, const RunRecord& record) {
   return false;
 }
 
+/// An optional entry that came after all was not removed, only late.
+Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall& stall) {
+  const auto* moment = std::get_if<Moment>(&scenario.order[stall.chain][stall.index]);
+  const bool skipped = record.entries[stall.chain][stall.index].fate == Fate::kSkipped;
+  return moment != nullptr && skipped && !record.points[moment->point].matched ? Ground::kRemoved : stall.ground;
+}
+
 Ground weakest_ground(const Scenario& scenario, const RunRecord& record) {
   Ground weakest = Ground::kRemoved;
   for (const Stall& stall : record.stalls) {
@@ -78,12 +85,6 @@ const char* outcome_name(OrderOutcome outcome) {
 
 const char* ground_name(Ground ground) {
   return std::array{"blocked", "patience", "removed"}[static_cast<size_t>(ground)];
-}
-
-Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall& stall) {
-  const auto* moment = std::get_if<Moment>(&scenario.order[stall.chain][stall.index]);
-  const bool skipped = record.entries[stall.chain][stall.index].fate == Fate::kSkipped;
-  return moment != nullptr && skipped && !record.points[moment->point].matched ? Ground::kRemoved : stall.ground;
 }
 
 Verdict judge(const Scenario& scenario, const RunRecord& record) {

@@ -42,7 +42,4 @@ struct Verdict {
 /// A pure function of what was asked and what was seen.
 Verdict judge(const Scenario& scenario, const RunRecord& record);
 
-/// The ground of one stall. An optional entry that came after all was not removed, only late.
-Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall& stall);
-
 }  // namespace miscue

@@ -38,12 +38,14 @@ void add_torture_checks(Scenario& scenario) {
   scenario.expect.leaks = 0;
 }
 
-Findings findings_of(const LibraryEntry& entry, const Scenario& scenario, const RunRecord& record) {
+Findings findings_of(const FaultTrial& trial) {
+  const RunRecord& record = trial.record;
   if (!record.error.empty()) return {.untested = record.error};
-  if (!record.expect.front().holds) return {.untested = "the command never called " + scenario.agents.front().name};
+  if (!record.expect.front().holds)
+    return {.untested = "the command never called " + trial.file.scenario.agents.front().name};
   if (!record.agent_errors.empty()) return {.untested = record.agent_errors.front()};
   const auto idle = std::ranges::find(record.faults, false, &FaultRecord::fired);
-  const std::string_view outcome = entry.outcome();
+  const std::string_view outcome = find_in_library(base_name(trial.entry))->outcome();
 
   Findings findings{.hung = record.timed_out, .leaked = !record.leaks.empty()};
   const bool failed = !findings.hung && record.exit != 0;

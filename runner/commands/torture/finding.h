@@ -25,9 +25,6 @@ struct Findings {
 /// Adds to a scenario with one agent what `findings_of` needs to know of its run.
 void add_torture_checks(Scenario& scenario);
 
-/// Pure, as a verdict is.
-Findings findings_of(const LibraryEntry& entry, const Scenario& scenario, const RunRecord& record);
-
 /// The command against one entry of the library.
 struct FaultTrial {
   std::string entry;
@@ -37,6 +34,9 @@ struct FaultTrial {
 
   [[nodiscard]] std::string report() const;
 };
+
+/// Pure, as a verdict is.
+Findings findings_of(const FaultTrial& trial);
 
 /// With `verbose`, the run behind each finding comes first.
 std::string torture_table(const std::vector<FaultTrial>& trials, Duration timeout, bool verbose);

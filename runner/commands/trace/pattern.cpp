@@ -109,7 +109,7 @@ Strings PatternMaker::lasting_command(std::string command) const {
   return parts;
 }
 
-Pattern PatternMaker::describe(const Op& op) const {
+Pattern PatternMaker::describe(const Trace::Op& op) const {
   const Strings& words = record_.trace.words;
   if (op.family == Family::kOther) return {.data = words[op.data]};
   const auto [command, is_new] = commands_.try_emplace(op.process);

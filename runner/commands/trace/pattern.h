@@ -37,17 +37,15 @@ struct Pattern {
 /// process ids, the names of temporary folders, or anything else that the vocabulary knows to change.
 class PatternMaker {
  public:
-  using Op = Trace::Op;
-
   PatternMaker(const RunRecord& record, const Vocabulary& vocabulary);
 
   /// With `nth` left at 1.
-  [[nodiscard]] Pattern describe(const Op& op) const;
+  [[nodiscard]] Pattern describe(const Trace::Op& op) const;
 
+ private:
   [[nodiscard]] std::string lasting_path(const std::string& path) const;
   [[nodiscard]] Strings lasting_command(std::string command) const;
 
- private:
   const RunRecord& record_;
   const Vocabulary& vocabulary_;
   std::string temporary_;
