@@ -129,6 +129,7 @@ class Pool {
   }
 
   void hear(std::list<Keeper>::iterator keeper) {
+    // Large, so that a record with a trace takes few reads.
     std::array<char, 64 * kKiB> bytes;
     const ssize_t size = read(keeper->socket.get(), bytes.data(), bytes.size());
     if (size > 0) return (void)keeper->answer.append(bytes.data(), size);

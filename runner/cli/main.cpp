@@ -12,6 +12,7 @@
 namespace miscue::cli {
 namespace {
 
+/// The same status as for a bad file.
 constexpr int kUsageError = 2;
 /// Both are far past any use, and only catch a slip.
 constexpr size_t kMostRepeats = 10'000'000;

@@ -82,6 +82,7 @@ void OutputFile::require_free() const {
   std::error_code missing;
   if (force_ || is_stream() || !fs::is_regular_file(path_, missing) || fs::is_empty(path_, missing)) return;
   const Fd file(open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  // Well past the largest scenario, whose checksum is at its end. The other kinds are told by their start.
   if (file && is_own_output(read_all(file.get(), 4 * kLargestFile), kind_)) return;
   const char* const why = std::array{"",
                                      ", and has been edited or is not from hunt or record",

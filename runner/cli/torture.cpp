@@ -11,9 +11,10 @@ namespace miscue::cli {
 namespace {
 
 constexpr std::string_view kHealthyEntry = "success";
-constexpr Duration kLeastPatience = std::chrono::seconds(10);
-/// A run that takes this many times as long as a healthy one is taken to hang.
+/// A run that takes this many times as long as a healthy one is taken to hang. That leaves room for retries.
 constexpr int kHangFactor = 5;
+/// Five times a very quick run would call a program hung that only waits before it tries again.
+constexpr Duration kShortestHang = std::chrono::seconds(10);
 
 std::vector<FaultTrial> try_entries(const Strings& entries, const TortureOptions& options, Duration timeout) {
   std::vector<FaultTrial> trials;
@@ -55,7 +56,7 @@ int torture(const TortureOptions& options) {
                                                       : healthy.untested);
   }
   if (options.timeout.empty())
-    timeout = std::max(kLeastPatience, kHangFactor * Duration(trials.front().record.duration_us));
+    timeout = std::max(kShortestHang, kHangFactor * Duration(trials.front().record.duration_us));
   std::ranges::move(try_entries(entries, options, timeout), std::back_inserter(trials));
 
   print(options.json ? torture_json(trials) : torture_table(trials, timeout, options.verbose));

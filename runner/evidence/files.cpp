@@ -54,6 +54,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFile, origin, scenario, run)
 
 namespace {
 
+/// An older miscue refuses evidence of a higher version.
 constexpr int kEvidenceVersion = 1;
 
 std::string document(nlohmann::json json, const char* kind) {

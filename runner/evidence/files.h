@@ -10,6 +10,7 @@ namespace miscue {
 
 /// One part of the work. `index` counts from 1.
 struct Shard {
+  /// Far past any use. A merge makes room for every shard, so a slip or a damaged file must not ask for more.
   static constexpr size_t kMost = 100'000;
 
   size_t index = 1;

@@ -5,6 +5,7 @@
 namespace miscue {
 
 Rate::Rate(size_t failed, size_t runs) : value(static_cast<double>(failed) / static_cast<double>(runs)) {
+  // 95% of a normal distribution lies within this many standard deviations, which leaves 5% of doubt.
   constexpr double kZ = 1.959964;
   constexpr double kDoubt = 0.05;
   const double weight = kZ * kZ / static_cast<double>(runs);

@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSummaryFile = "summary.json";
+/// Enough to look back at recent failures, while the user's state folder does not grow without end.
 constexpr size_t kCommandsKept = 20;
 
 fs::path default_store() {
@@ -61,6 +62,7 @@ void make_room(const fs::path& store) {
 }
 
 std::string as_file_name(std::string_view text) {
+  // A name may have 255 bytes in all. The end of a path says the most.
   constexpr size_t kLongest = 80;
   std::string name(text.substr(text.size() - std::min(text.size(), kLongest)));
   std::ranges::replace_if(
@@ -203,6 +205,7 @@ void Store::write(const std::string& name, const Contents& contents) {
 }
 
 void Store::keep(const Heading& scenario, const RunEvidence& run) {
+  // So that the names sort in the order of the runs. `is_run_file` asks for as many.
   constexpr size_t kDigits = 6;
   const bool is_as_wanted = scenario.wants_bug() ? run.reproduces() : run.verdict.result == Result::kPass;
   if (out_.empty() && is_as_wanted) return;

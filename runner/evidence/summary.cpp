@@ -6,6 +6,7 @@
 namespace miscue {
 
 void Summary::add(RunEvidence run) {
+  // A few examples say enough, and a summary must not grow with its runs.
   constexpr size_t kMostListed = 10;
   const Verdict& verdict = run.verdict;
   ++runs;

@@ -66,6 +66,7 @@ class TimelineBuilder {
 
   void add_entry(EntryId id, const EntryRecord& what) {
     constexpr std::array kMarks = {"...", "ok", "late", "skip", "lost"};
+    // An entry may be a whole shell line, and its column is as wide as the longest.
     constexpr size_t kLongestEntry = 60;
     Step step{.mark = kMarks[static_cast<size_t>(what.fate)],
               .entry = printable(shorten(spelling_.entry(id), kLongestEntry))};
@@ -181,6 +182,7 @@ Timeline timeline_of(const ScenarioFile& file, const Spelling& spelling, const R
 }
 
 std::string list_waiters(const RunRecord& record, const std::vector<Waiter>& waiters) {
+  // A program with many processes must not bury the timeline.
   constexpr size_t kMostRows = 12;
   const Phrases phrases(record);
   // A runtime's pool of idle threads is one line.

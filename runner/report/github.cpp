@@ -50,7 +50,7 @@ std::string github_annotations(const std::vector<Summary>& summaries, const std:
 }
 
 std::string markdown_report(const std::vector<Summary>& summaries, const Strings& gaps) {
-  // GitHub drops a summary of more than 1 MiB.
+  // GitHub drops a summary of more than 1 MiB. Each of the two parts may go over this by one row or one report.
   constexpr size_t kMostOfEachPart = 400 * kKiB;
   std::vector<const Summary*> ranked;
   ranked.reserve(summaries.size());

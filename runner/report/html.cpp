@@ -51,6 +51,7 @@ std::string step_row(const Timeline& timeline, const Step& step) {
 }
 
 std::string lanes_table(const Timeline& timeline) {
+  // In a narrower lane a path would wrap at every few letters, so the table scrolls instead.
   constexpr size_t kLaneWidthInRem = 10;
   if (timeline.steps.empty()) return {};
   std::string rows = element("th", "time", "time");
@@ -125,6 +126,7 @@ std::string html_report(const std::vector<Summary>& summaries, const Strings& ga
   }
   std::ranges::stable_sort(groups, std::greater(), &Group::standing);
 
+  // With more scenarios than this, the passes are folded so that they do not bury the rest.
   constexpr size_t kFew = 5;
   std::string body = text_element("h1", result_name(worst_standing(summaries)), conclusion(summaries));
   for (const std::string& gap : gaps) body += text_element("p", "error", "Incomplete: " + gap);

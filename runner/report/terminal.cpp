@@ -16,6 +16,7 @@ std::string painted(const std::string& text, Result standing, Style style) {
 }
 
 std::string headline(const Summary& summary, Style style) {
+  // The longest word, "MISSED" or under a gate "REPRODUCED", and two spaces.
   const size_t width = summary.scenario.phase.empty() ? 8 : 12;
   const std::string word = verdict_word(summary);
   const std::string known = facts(summary);
@@ -25,6 +26,7 @@ std::string headline(const Summary& summary, Style style) {
 
 /// A column for each lane: `*` where it acts, `:` where it is held, and `|` where it runs freely.
 std::string gutter(const Timeline& timeline, const Step* step) {
+  // Each takes two columns, and more would crowd the steps off the line.
   constexpr size_t kMostLanes = 12;
   std::string text = "  ";
   if (timeline.lanes.size() < 2 || timeline.lanes.size() > kMostLanes) return text;
@@ -61,6 +63,7 @@ std::string draw(const Timeline& timeline) {
 }
 
 std::string outputs(const RunEvidence& run) {
+  // About one screen. The evidence has more.
   constexpr size_t kMostLines = 40;
   std::string text;
   for (const Output& output : run.outputs) {

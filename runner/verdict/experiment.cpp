@@ -23,6 +23,7 @@ constexpr int kPointsAgainst = -3;
 /// Once there is a failure to explain, more is asked, but one pair that a busy machine has spoilt does not decide.
 constexpr int kEnoughSecondPoints = 8;
 constexpr int kLowestSecondScore = -5;
+/// Ends an experiment on a program whose times vary too much to show anything.
 constexpr size_t kMostSamples = 40;
 
 /// The three holds of each range, in eighths. They lie so far apart that no one time fits them all.

@@ -105,7 +105,7 @@ void Checkouts::start_remover() {
   dup2(pipe.read.get(), STDIN_FILENO);
   closefrom(STDERR_FILENO + 1);
   read_all(STDIN_FILENO);
-  // If the gate was killed, its keepers may still be ending a build that writes here.
+  // If the gate was killed, its keepers may still be ending a build that writes here. They get five seconds.
   constexpr int kMostTries = 100;
   for (int tries = 0; tries < kMostTries && !remove_folder(scratch_).empty(); ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(50));

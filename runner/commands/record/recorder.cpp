@@ -34,6 +34,7 @@ struct Relay {
 
   /// Returns the bytes that it read.
   std::string_view fill() {
+    // All that a pipe holds by default.
     waiting.resize(64 * kKiB);
     const ssize_t size = read(from, waiting.data(), waiting.size());
     if (size == 0 || (size < 0 && errno != EAGAIN)) pipe.close();

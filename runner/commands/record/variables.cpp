@@ -10,6 +10,7 @@
 namespace miscue {
 namespace {
 
+/// Each is tried wherever a path starts in the output, so a call that is given thousands must not keep them all.
 constexpr size_t kMostPaths = 64;
 
 /// A UUID, or a prefix such as `msg_` and a long run of letters and digits.

@@ -20,6 +20,7 @@ void for_each_part(std::string_view text, Take take) {
 
 /// A run that goes wrong has words that no other had. mkstemp(3) gives six small letters once in 180 times.
 bool looks_like_a_word(std::string_view part) {
+  // Most words are no longer than this, and random ids mostly are.
   constexpr size_t kLongest = 9;
   return part.size() <= kLongest &&
          std::ranges::all_of(part, [](unsigned char letter) { return std::islower(letter); });
