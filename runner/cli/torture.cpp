@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
 #include "runner/commands/torture/finding.h"
@@ -50,7 +49,7 @@ int torture(const TortureOptions& options) {
   Duration timeout = options.timeout.empty() ? Scenario::kUsualTimeout : duration_option("--timeout", options.timeout);
   std::vector<FaultTrial> trials = try_entries({std::string(kHealthyEntry)}, options, timeout);
   const Findings healthy = trials.front().findings;
-  if (!healthy.untested.empty() || healthy.hung || trials.front().record.exit != 0) {
+  if (!healthy.untested.empty() || healthy.hung() || trials.front().record.exit != 0) {
     fputs(trials.front().report().c_str(), stderr);
     throw std::runtime_error(healthy.untested.empty() ? "the command must first succeed with an agent that only answers"
                                                       : healthy.untested);
@@ -60,7 +59,7 @@ int torture(const TortureOptions& options) {
   std::ranges::move(try_entries(entries, options, timeout), std::back_inserter(trials));
 
   print(options.json ? torture_json(trials) : torture_table(trials, timeout, options.verbose));
-  if (std::ranges::any_of(trials, [](const FaultTrial& trial) { return trial.findings.any(); })) return 1;
+  if (std::ranges::any_of(trials, [](const FaultTrial& trial) { return !trial.findings.words.empty(); })) return 1;
   return std::ranges::all_of(trials, [](const FaultTrial& trial) { return trial.findings.untested.empty(); }) ? 0 : 3;
 }
 

@@ -6,7 +6,7 @@
 
 #include "fixture/base/json.h"
 #include "fixture/base/units.h"
-#include "runner/evidence/rate.h"
+#include "runner/evidence/summary.h"
 #include "runner/model/phrases.h"
 
 namespace miscue {

@@ -7,18 +7,14 @@
 namespace miscue {
 namespace {
 
-bool any_entry(const RunRecord& record, std::initializer_list<Fate> fates) {
-  return std::ranges::any_of(record.entries, [&](const std::vector<EntryRecord>& list) {
-    return std::ranges::any_of(list,
-                               [&](const EntryRecord& entry) { return std::ranges::count(fates, entry.fate) > 0; });
-  });
-}
-
 std::optional<OrderOutcome> judge_order(const Scenario& scenario, const RunRecord& record, const Doubts& doubts) {
   if (!doubts.empty()) return OrderOutcome::kMissed;
   if (!forces_anything(scenario, record)) return std::nullopt;
-  return record.stalls.empty() && !any_entry(record, {Fate::kLate, Fate::kSkipped}) ? OrderOutcome::kForced
-                                                                                    : OrderOutcome::kPrevented;
+  const auto came_in_turn = [](const std::vector<EntryRecord>& list) {
+    return std::ranges::all_of(list, [](const EntryRecord& entry) { return entry.fate == Fate::kInTurn; });
+  };
+  const bool is_forced = record.stalls.empty() && std::ranges::all_of(record.entries, came_in_turn);
+  return is_forced ? OrderOutcome::kForced : OrderOutcome::kPrevented;
 }
 
 bool lacks_points(const Scenario& scenario, const RunRecord& record) {

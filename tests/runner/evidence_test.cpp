@@ -1,5 +1,5 @@
 #include "fixture/base/json.h"
-#include "runner/evidence/rate.h"
+#include "runner/evidence/summary.h"
 #include "tests/support/sandbox.h"
 
 namespace miscue::test {

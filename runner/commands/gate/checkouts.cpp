@@ -23,7 +23,7 @@ bool is_real_folder(const fs::path& path) { return fs::is_directory(fs::symlink_
 /// Whether the folder is the top of a working tree.
 bool is_checkout(const fs::path& folder) {
   if (!is_real_folder(folder) || !fs::exists(folder / ".git")) return false;
-  const Subprocess::Outcome top = Repository(folder).attempt({"rev-parse", "--show-toplevel"});
+  const CommandResult top = Repository(folder).attempt({"rev-parse", "--show-toplevel"});
   return top.exit == 0 && fs::equivalent(top.out, folder);
 }
 
@@ -81,7 +81,7 @@ Checkouts::Checkouts(const std::string& folder) {
   for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
                            "GIT_PREFIX", "GIT_CONFIG", "GIT_OBJECT_DIRECTORY", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE"})
     unsetenv(name);
-  const Subprocess::Outcome top = Repository(folder).attempt({"rev-parse", "--show-toplevel"});
+  const CommandResult top = Repository(folder).attempt({"rev-parse", "--show-toplevel"});
   if (top.exit != 0)
     throw std::runtime_error(cat("--before, --after and --mutant need a git repository at ", folder, ": ", top.err));
   root_ = fs::canonical(top.out);
@@ -157,7 +157,7 @@ void Checkouts::carry(const fs::path& path, const fs::path& tree) const {
 
 std::string Checkouts::apply(const std::string& patch, const fs::path& tree) const {
   // --ignore-whitespace lets a patch that was saved with other line ends apply.
-  const Subprocess::Outcome applied =
+  const CommandResult applied =
       Repository(tree).attempt({"apply", "--ignore-whitespace", "--whitespace=nowarn", patch});
   if (applied.exit != 0) return applied.err.empty() ? "git apply failed" : applied.err;
   try {
@@ -222,7 +222,7 @@ void Checkouts::check_out(const Repository& source, const fs::path& home, const 
   // The user's repository writes the files, since only it has the keys of its filters and can fill a partial clone.
   Repository writer(tree, source.run({"rev-parse", "--absolute-git-dir"}));
   if (!source.find_commit(commit)) {
-    const Subprocess::Outcome fetched = copy.attempt({"fetch", "--quiet", "--no-recurse-submodules", "origin", commit});
+    const CommandResult fetched = copy.attempt({"fetch", "--quiet", "--no-recurse-submodules", "origin", commit});
     if (fetched.exit != 0) {
       throw std::runtime_error(cat("the submodule ", home.string(), " does not have the commit ", commit,
                                    ", and it cannot be fetched: ", fetched.err));

@@ -125,11 +125,8 @@ class GateRun {
     std::string error = patch.empty() ? "" : checkouts_->apply(patch, tree);
     if (!error.empty()) error = "the patch does not apply\n" + error;
     if (error.empty() && !gate_.build.empty()) {
-      const Subprocess::Outcome built = Subprocess{{"/bin/sh", "-c", stop_at_failure(gate_.build)},
-                                                   in_tree(fs::current_path()),
-                                                   side.env,
-                                                   "building " + phase}
-                                            .run();
+      const CommandResult built = run_subprocess({"/bin/sh", "-c", stop_at_failure(gate_.build)},
+                                                 in_tree(fs::current_path()), side.env, "building " + phase);
       if (built.exit != 0) error = cat("the build failed, with status ", built.exit, "\n", built.out, built.err);
     }
     if (error.empty()) return tasks;

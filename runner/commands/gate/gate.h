@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "runner/batch/suite.h"
-#include "runner/commands/gate/subprocess.h"
+#include "runner/scenario/variables.h"
 
 namespace miscue {
 

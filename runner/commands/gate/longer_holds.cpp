@@ -4,7 +4,6 @@
 #include "runner/commands/gate/extension.h"
 #include "runner/commands/gate/further_checks.h"
 #include "runner/commands/gate/objections.h"
-#include "runner/commands/gate/subprocess.h"
 #include "runner/verdict/experiment.h"
 
 namespace miscue {

@@ -7,13 +7,13 @@
 namespace miscue {
 namespace {
 
-[[noreturn]] void throw_git_failure(const Strings& args, const Subprocess::Outcome& outcome) {
+[[noreturn]] void throw_git_failure(const Strings& args, const CommandResult& outcome) {
   throw std::runtime_error(cat("git ", args.front(), " failed: ", outcome.err));
 }
 
 }  // namespace
 
-Subprocess::Outcome Repository::attempt(const Strings& args, const Assignments& env, Strings command) const {
+CommandResult Repository::attempt(const Strings& args, const Assignments& env, Strings command) const {
   command.emplace_back("git");
   // A split index would leave a file in the git folder, and a sparse checkout would leave out files.
   for (const char* setting : {"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false",
@@ -21,19 +21,19 @@ Subprocess::Outcome Repository::attempt(const Strings& args, const Assignments& 
     command.insert(command.end(), {"-c", setting});
   if (!git_folder_.empty()) command.insert(command.end(), {"--git-dir", git_folder_, "--work-tree", folder_});
   command.insert(command.end(), args.begin(), args.end());
-  Subprocess::Outcome outcome = Subprocess{command, folder_, env, "waiting for git"}.run();
+  CommandResult outcome = run_subprocess(command, folder_, env, "waiting for git");
   for (std::string* text : {&outcome.out, &outcome.err}) text->erase(text->find_last_not_of('\n') + 1);
   return outcome;
 }
 
 std::string Repository::run(const Strings& args, const Assignments& env) const {
-  Subprocess::Outcome outcome = attempt(args, env);
+  CommandResult outcome = attempt(args, env);
   if (outcome.exit != 0) throw_git_failure(args, outcome);
   return std::move(outcome.out);
 }
 
 std::string Repository::read(const Strings& args, const std::filesystem::path& spool, int worst) const {
-  const Subprocess::Outcome outcome = attempt(args, {}, {"/bin/sh", "-c", R"(exec "$@" > "$0")", spool});
+  const CommandResult outcome = attempt(args, {}, {"/bin/sh", "-c", R"(exec "$@" > "$0")", spool});
   if (outcome.exit > worst) throw_git_failure(args, outcome);
   return read_all(open_file(spool, O_RDONLY).get());
 }
@@ -43,7 +43,7 @@ std::filesystem::path Repository::path_of(const std::string& name) const {
 }
 
 std::optional<std::string> Repository::find_commit(const std::string& name) const {
-  Subprocess::Outcome found = attempt({"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+  CommandResult found = attempt({"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
   return found.exit == 0 ? std::optional(std::move(found.out)) : std::nullopt;
 }
 

@@ -17,8 +17,7 @@ class Repository {
       : folder_(std::move(folder)), git_folder_(std::move(git_folder)) {}
 
   /// The outcome has only the end of a long output, and not its last newline. `command` goes in front of `git`.
-  [[nodiscard]] Subprocess::Outcome attempt(const Strings& args, const Assignments& env = {},
-                                            Strings command = {}) const;
+  [[nodiscard]] CommandResult attempt(const Strings& args, const Assignments& env = {}, Strings command = {}) const;
   /// Its output. Throws if it fails.
   std::string run(const Strings& args, const Assignments& env = {}) const;  // NOLINT(modernize-use-nodiscard)
   /// For output of any length, which goes by way of the file `spool`. Throws if it exits with more than `worst`.

@@ -4,28 +4,20 @@
 #include <vector>
 
 #include "fixture/base/strings.h"
-#include "runner/model/run_record.h"
 #include "runner/scenario/variables.h"
 
 namespace miscue {
 
-/// A command of the runner's own. A keeper starts it, as for a run, so that nothing of it is left behind either.
-struct Subprocess {
-  Strings args;
-  std::string cwd;
-  Assignments env;
-  /// For the line of progress.
-  std::string purpose;
-
-  struct Outcome {
-    int exit = 0;
-    /// The ends of what it printed.
-    std::string out;
-    std::string err;
-  };
-
-  /// Throws if it cannot be started, and `Interrupted`.
-  [[nodiscard]] Outcome run() const;
+struct CommandResult {
+  int exit = 0;
+  /// The ends of what it printed.
+  std::string out;
+  std::string err;
 };
+
+/// Runs a command of the runner's own. A keeper starts it, as for a run, so that nothing of it is left behind either.
+/// `purpose` is for the line of progress. Throws if it cannot be started, and `Interrupted`.
+CommandResult run_subprocess(const Strings& args, const std::string& cwd, const Assignments& env,
+                             const std::string& purpose);
 
 }  // namespace miscue

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "runner/scenario/library.h"
+
 namespace miscue {
 namespace {
 
@@ -22,16 +24,6 @@ bool died_by_accident(int status) {
 
 }  // namespace
 
-Strings Findings::words() const {
-  Strings words;
-  for (const auto& [found, word] :
-       {std::pair(hung, "hung"), std::pair(crashed, "crashed"), std::pair(leaked, "leaked"),
-        std::pair(false_success, "reported success"), std::pair(false_failure, "reported failure")}) {
-    if (found) words.emplace_back(word);
-  }
-  return words;
-}
-
 void add_torture_checks(Scenario& scenario) {
   scenario.expect.calls.push_back({scenario.agents.front().name, When{.calls = {1}}, 1});
   // With this check, the keeper waits to see whether a process that is left is only on its way out.
@@ -44,20 +36,22 @@ Findings findings_of(const FaultTrial& trial) {
   if (!record.expect.front().holds)
     return {.untested = "the command never called " + trial.file.scenario.agents.front().name};
   if (!record.agent_errors.empty()) return {.untested = record.agent_errors.front()};
-  const auto idle = std::ranges::find(record.faults, false, &FaultRecord::fired);
-  const std::string_view outcome = find_in_library(base_name(trial.entry))->outcome();
 
-  Findings findings{.hung = record.timed_out, .leaked = !record.leaks.empty()};
-  const bool failed = !findings.hung && record.exit != 0;
-  findings.crashed =
+  const bool failed = !record.timed_out && record.exit != 0;
+  const bool crashed =
       failed && (died_by_accident(record.exit) || std::ranges::any_of(record.outputs, shows_uncaught_error));
-  if (idle != record.faults.end()) {
-    findings.untested = "the fault did not fire: " + idle->why;
-    return findings;
-  }
-  findings.false_success = outcome == "failure" && !findings.hung && !failed;
-  findings.false_failure = outcome == "success" && failed && !findings.crashed;
-  return findings;
+  Strings words;
+  if (record.timed_out) words.emplace_back("hung");
+  if (crashed) words.emplace_back("crashed");
+  if (!record.leaks.empty()) words.emplace_back("leaked");
+  const auto idle = std::ranges::find(record.faults, false, &FaultRecord::fired);
+  if (idle != record.faults.end()) return {words, "the fault did not fire: " + idle->why};
+
+  // Its exit status must say whether the agent's work was done.
+  const std::string_view outcome = find_in_library(base_name(trial.entry))->outcome();
+  if (outcome == "failure" && !record.timed_out && !failed) words.emplace_back("reported success");
+  if (outcome == "success" && failed && !crashed) words.emplace_back("reported failure");
+  return {words};
 }
 
 }  // namespace miscue

@@ -1,25 +1,18 @@
 #pragma once
 
 #include "runner/model/run_record.h"
-#include "runner/scenario/library.h"
 #include "runner/scenario/load.h"
 
 namespace miscue {
 
 /// How a command took one entry of the library.
 struct Findings {
-  bool hung = false;
-  bool crashed = false;
-  bool leaked = false;
-  /// It exited 0 though the agent's work had failed.
-  bool false_success = false;
-  /// It failed though the agent's work was done.
-  bool false_failure = false;
+  /// What it did wrong, such as "hung" or "leaked".
+  Strings words;
   /// Why the run says nothing about the command; empty if it does.
   std::string untested;
 
-  [[nodiscard]] bool any() const { return hung || crashed || leaked || false_success || false_failure; }
-  [[nodiscard]] Strings words() const;
+  [[nodiscard]] bool hung() const { return is_among(words, "hung"); }
 };
 
 /// Adds to a scenario with one agent what `findings_of` needs to know of its run.

@@ -16,13 +16,13 @@ std::string torture_table(const std::vector<FaultTrial>& trials, Duration timeou
   std::string details;
   for (const FaultTrial& trial : trials) {
     const Findings& found = trial.findings;
-    Strings words = found.words();
+    Strings words = found.words;
     if (!found.untested.empty()) words.emplace_back("not tested");
-    rows.push_back({trial.entry, found.hung ? "-" : cat(trial.record.exit), words.empty() ? "ok" : join(words, ", "),
+    rows.push_back({trial.entry, found.hung() ? "-" : cat(trial.record.exit), words.empty() ? "ok" : join(words, ", "),
                     printable(found.untested.empty() ? trial.file.scenario.name : found.untested)});
     if (verbose && !words.empty()) details += trial.report() + "\n";
   }
-  const auto bad = std::ranges::count_if(trials, [](const FaultTrial& trial) { return trial.findings.any(); });
+  const auto bad = std::ranges::count_if(trials, [](const FaultTrial& trial) { return !trial.findings.words.empty(); });
   return cat(details, table(rows, ""), "\n", bad, " of ", counted(trials.size(), "run"),
              " went wrong; a hang is a run of over ", format_duration(timeout), ".",
              bad > 0 ? " \"miscue init FAULT\" makes a scenario of one." : "", "\n");
@@ -33,8 +33,8 @@ std::string torture_json(const std::vector<FaultTrial>& trials) {
   for (const FaultTrial& trial : trials) {
     const Findings& found = trial.findings;
     faults.push_back({{"name", trial.entry},
-                      {"exit", found.hung ? Json() : Json(trial.record.exit)},
-                      {"findings", found.words()},
+                      {"exit", found.hung() ? Json() : Json(trial.record.exit)},
+                      {"findings", found.words},
                       {"untested", found.untested.empty() ? Json() : Json(found.untested)},
                       {"leaks", trial.record.leaks},
                       {"report", trial.report()}});
