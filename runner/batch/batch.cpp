@@ -14,7 +14,6 @@
 #include "runner/linux/process_tree.h"
 #include "runner/log/log.h"
 #include "runner/run/keeper.h"
-#include "runner/run/protocol.h"
 #include "runner/run/workspace.h"
 
 namespace miscue {

@@ -2,7 +2,6 @@
 
 #include <csignal>
 #include <functional>
-#include <optional>
 
 #include "runner/run/protocol.h"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "fixture/base/folders.h"
 #include "fixture/base/posix.h"

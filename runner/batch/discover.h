@@ -1,10 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "runner/evidence/files.h"
 #include "runner/run/request.h"
-#include "runner/scenario/load.h"
 
 /// Which scenarios a command is to take.
 namespace miscue {

@@ -1,7 +1,6 @@
 #include "runner/batch/progress.h"
 
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <utility>

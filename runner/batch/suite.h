@@ -1,10 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "runner/evidence/summary.h"
-#include "runner/run/protocol.h"
+#include "runner/run/request.h"
 
 namespace miscue {
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-
-#include "runner/batch/discover.h"
 #include "runner/cli/reporter.h"
 #include "runner/commands/gate/gate.h"
 

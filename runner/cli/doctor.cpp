@@ -1,4 +1,3 @@
-#include <array>
 
 #include "fixture/base/json.h"
 #include "runner/batch/batch.h"

@@ -1,8 +1,6 @@
 // The subcommands for a test that drives fakes itself: wait, release, point and calls.
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "fixture/journal/history.h"
 #include "fixture/journal/visit.h"
 #include "runner/cli/commands.h"

@@ -1,8 +1,5 @@
-#include "runner/commands/gate/gate.h"
 
 #include <fcntl.h>
-
-#include <algorithm>
 
 #include "fixture/base/posix.h"
 #include "runner/cli/commands.h"

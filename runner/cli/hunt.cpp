@@ -1,11 +1,7 @@
-#include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "fixture/base/json.h"
-#include "fixture/base/posix.h"
-#include "fixture/base/units.h"
 #include "runner/batch/discover.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"

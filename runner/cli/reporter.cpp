@@ -14,7 +14,6 @@
 #include "runner/log/log.h"
 #include "runner/report/formats.h"
 #include "runner/report/wording.h"
-#include "runner/scenario/variables.h"
 
 namespace miscue::cli {
 namespace {

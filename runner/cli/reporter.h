@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "runner/batch/suite.h"
 #include "runner/evidence/store.h"
 #include "runner/report/terminal.h"

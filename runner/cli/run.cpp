@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <filesystem>
 
 #include "runner/batch/discover.h"
 #include "runner/cli/commands.h"
-#include "runner/commands/gate/gate.h"
 #include "runner/log/log.h"
 #include "runner/model/phrases.h"
 #include "runner/scenario/write.h"

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <filesystem>
-#include <utility>
 
 #include "fixture/base/units.h"
 #include "runner/batch/batch.h"

@@ -1,9 +1,7 @@
 #include "runner/evidence/evidence.h"
 
 #include <algorithm>
-#include <map>
 
-#include "fixture/base/surroundings.h"
 #include "fixture/base/units.h"
 #include "runner/evidence/timeline.h"
 #include "runner/model/phrases.h"

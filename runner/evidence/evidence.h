@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "runner/scenario/load.h"
 #include "runner/secrets/secrets.h"
 #include "runner/verdict/verdict.h"

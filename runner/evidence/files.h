@@ -1,10 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "runner/evidence/summary.h"
-#include "runner/secrets/secrets.h"
 
 namespace miscue {
 

@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
-#include <set>
 
 #include "fixture/base/folders.h"
 #include "fixture/base/posix.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "runner/evidence/files.h"
 
 namespace miscue {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <optional>
-#include <set>
-
 #include "runner/evidence/evidence.h"
 
 namespace miscue {

@@ -1,13 +1,10 @@
 #include "runner/evidence/timeline.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "fixture/base/units.h"
 #include "runner/model/phrases.h"
 #include "runner/verdict/patience.h"
-#include "runner/verdict/verdict.h"
 
 namespace miscue {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "runner/evidence/evidence.h"
 #include "runner/scenario/write.h"
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <boost/property_tree/xml_parser.hpp>
-#include <map>
 
 #include "fixture/base/units.h"
 #include "runner/model/phrases.h"

@@ -1,5 +1,4 @@
 #include "fixture/base/json.h"
-#include "runner/evidence/summary.h"
 #include "runner/report/formats.h"
 #include "runner/report/terminal.h"
 #include "runner/report/wording.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "runner/evidence/summary.h"
 
 namespace miscue {

@@ -6,7 +6,6 @@
 
 #include "fixture/base/json.h"
 #include "fixture/base/units.h"
-#include "runner/evidence/summary.h"
 #include "runner/model/phrases.h"
 
 namespace miscue {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "runner/evidence/summary.h"
 
 /// The sentences that all the reports share. None has a control character in it.

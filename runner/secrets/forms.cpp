@@ -1,6 +1,5 @@
 #include "runner/secrets/forms.h"
 
-#include <algorithm>
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cctype>

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "fixture/base/units.h"
 
 /// What is taken for a secret.

@@ -1,7 +1,6 @@
 #include "runner/secrets/secrets.h"
 
 #include <re2/re2.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>

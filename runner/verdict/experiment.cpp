@@ -1,7 +1,6 @@
 #include "runner/verdict/experiment.h"
 
 #include <algorithm>
-#include <array>
 
 #include "fixture/base/units.h"
 #include "runner/verdict/patience.h"

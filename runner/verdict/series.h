@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
 #include "runner/verdict/experiment.h"
 #include "runner/verdict/patience.h"

@@ -1,7 +1,6 @@
 #include "runner/verdict/verdict.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace miscue {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "runner/verdict/doubts.h"
 
 namespace miscue {

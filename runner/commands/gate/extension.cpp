@@ -1,7 +1,6 @@
 #include "runner/commands/gate/extension.h"
 
 #include <algorithm>
-#include <set>
 
 #include "fixture/base/units.h"
 #include "runner/scenario/write.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 
 #include "fixture/base/shell.h"
 #include "runner/batch/batch.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "runner/batch/suite.h"
 #include "runner/scenario/variables.h"
 

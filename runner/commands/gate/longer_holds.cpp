@@ -3,7 +3,6 @@
 #include "runner/batch/progress.h"
 #include "runner/commands/gate/extension.h"
 #include "runner/commands/gate/further_checks.h"
-#include "runner/commands/gate/objections.h"
 #include "runner/verdict/experiment.h"
 
 namespace miscue {

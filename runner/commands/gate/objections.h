@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "runner/evidence/summary.h"
 
 /// What a gate holds against the runs of one phase, or nothing. Pure.

@@ -1,7 +1,5 @@
 #include "runner/commands/gate/subprocess.h"
 
-#include <utility>
-
 #include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/progress.h"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "fixture/base/strings.h"
 #include "runner/scenario/variables.h"
 
 namespace miscue {

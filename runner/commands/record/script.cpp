@@ -2,7 +2,6 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 
 #include "fixture/base/json.h"
 #include "runner/commands/record/recording.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "fixture/base/json.h"
-#include "fixture/script/text.h"
 
 namespace miscue {
 namespace {

@@ -1,10 +1,7 @@
 #pragma once
 
 #include <list>
-#include <map>
-#include <optional>
 
-#include "fixture/script/node.h"
 #include "runner/commands/record/recording.h"
 
 namespace miscue {

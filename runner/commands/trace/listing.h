@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "runner/model/glob.h"
 #include "runner/model/run_record.h"
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "fixture/base/json.h"
-#include "runner/commands/trace/noise.h"
 
 namespace miscue {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <unordered_map>
 
 #include "runner/commands/trace/vocabulary.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <unordered_set>
 
 #include "runner/model/trace.h"
