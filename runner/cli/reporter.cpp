@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "fixture/base/posix.h"
 #include "fixture/base/surroundings.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
