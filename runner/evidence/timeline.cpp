@@ -136,7 +136,7 @@ class TimelineBuilder {
 
   /// With its id, if another point took a process or a task that looks the same. Threads of one name are a pool.
   [[nodiscard]] std::string actor_of(const OperationRecord& operation) const {
-    const std::string name = phrases_.process(operation.process, operation.thread);
+    std::string name = phrases_.process(operation.process, operation.thread);
     const Actor& actor = operation.actor;
     if (actors_.at(name).size() == 1) return name;
     return cat(name, " (pid ", actor.pid, actor.task != 0 ? cat(", task ", actor.task) : "", ")");

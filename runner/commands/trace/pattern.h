@@ -28,7 +28,7 @@ struct Pattern {
 
   /// The point that matches the same. Only a named one has a name yet.
   [[nodiscard]] Point point() const;
-  auto operator<=>(const Pattern&) const = default;
+  auto operator<=>(const Pattern&) const = default;  // NOLINT(modernize-use-nullptr): the compiler's own 0.
 };
 
 /// Describes an operation that was seen so that another run finds it again, wherever that is checked out: without
