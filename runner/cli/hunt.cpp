@@ -1,13 +1,8 @@
-#include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "fixture/base/json.h"
-#include "fixture/base/posix.h"
-#include "fixture/base/units.h"
 #include "runner/batch/discover.h"
-#include "runner/batch/shard.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
 #include "runner/commands/hunt/account.h"
@@ -102,12 +97,8 @@ int hunt(const HuntOptions& options) {
           },
       .secrets = placeholders.secrets(),
   };
-  try {
-    const Hunt::Result result = hunt.run(base, folder);
-    print(options.json ? hunt_json(result, races) : closing_words(result, !races.empty()));
-  } catch (const Interrupted& stop) {
-    die_of(stop.signal);
-  }
+  const Hunt::Result result = hunt.run(base, folder);
+  print(options.json ? hunt_json(result, races) : closing_words(result, !races.empty()));
   return races.empty() ? 1 : 0;
 }
 

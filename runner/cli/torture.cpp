@@ -1,19 +1,19 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
-#include "runner/commands/torture/table.h"
+#include "runner/commands/torture/finding.h"
 #include "runner/scenario/library.h"
 
 namespace miscue::cli {
 namespace {
 
 constexpr std::string_view kHealthyEntry = "success";
-constexpr Duration kLeastPatience = std::chrono::seconds(10);
-/// A run that takes this many times as long as a healthy one is taken to hang.
+/// A run that takes this many times as long as a healthy one is taken to hang. That leaves room for retries.
 constexpr int kHangFactor = 5;
+/// Five times a very quick run would call a program hung that only waits before it tries again.
+constexpr Duration kShortestHang = std::chrono::seconds(10);
 
 std::vector<FaultTrial> try_entries(const Strings& entries, const TortureOptions& options, Duration timeout) {
   std::vector<FaultTrial> trials;
@@ -33,8 +33,7 @@ std::vector<FaultTrial> try_entries(const Strings& entries, const TortureOptions
       .jobs = options.jobs,
   };
   if (const int signal = batch.run()) die_of(signal);
-  for (FaultTrial& trial : trials)
-    trial.findings = findings_of(*find_in_library(base_name(trial.entry)), trial.file.scenario, trial.record);
+  for (FaultTrial& trial : trials) trial.findings = findings_of(trial);
   return trials;
 }
 
@@ -50,17 +49,17 @@ int torture(const TortureOptions& options) {
   Duration timeout = options.timeout.empty() ? Scenario::kUsualTimeout : duration_option("--timeout", options.timeout);
   std::vector<FaultTrial> trials = try_entries({std::string(kHealthyEntry)}, options, timeout);
   const Findings healthy = trials.front().findings;
-  if (!healthy.untested.empty() || healthy.hung || trials.front().record.exit != 0) {
+  if (!healthy.untested.empty() || healthy.hung() || trials.front().record.exit != 0) {
     fputs(trials.front().report().c_str(), stderr);
     throw std::runtime_error(healthy.untested.empty() ? "the command must first succeed with an agent that only answers"
                                                       : healthy.untested);
   }
   if (options.timeout.empty())
-    timeout = std::max(kLeastPatience, kHangFactor * Duration(trials.front().record.duration_us));
+    timeout = std::max(kShortestHang, kHangFactor * Duration(trials.front().record.duration_us));
   std::ranges::move(try_entries(entries, options, timeout), std::back_inserter(trials));
 
   print(options.json ? torture_json(trials) : torture_table(trials, timeout, options.verbose));
-  if (std::ranges::any_of(trials, [](const FaultTrial& trial) { return trial.findings.any(); })) return 1;
+  if (std::ranges::any_of(trials, [](const FaultTrial& trial) { return !trial.findings.words.empty(); })) return 1;
   return std::ranges::all_of(trials, [](const FaultTrial& trial) { return trial.findings.untested.empty(); }) ? 0 : 3;
 }
 

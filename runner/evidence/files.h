@@ -1,15 +1,12 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "runner/evidence/summary.h"
-#include "runner/secrets/secrets.h"
 
 namespace miscue {
 
 /// One part of the work. `index` counts from 1.
 struct Shard {
+  /// Far past any use. A merge makes room for every shard, so a slip or a damaged file must not ask for more.
   static constexpr size_t kMost = 100'000;
 
   size_t index = 1;

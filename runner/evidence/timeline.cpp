@@ -1,13 +1,10 @@
 #include "runner/evidence/timeline.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "fixture/base/units.h"
 #include "runner/model/phrases.h"
 #include "runner/verdict/patience.h"
-#include "runner/verdict/verdict.h"
 
 namespace miscue {
 namespace {
@@ -25,7 +22,7 @@ class TimelineBuilder {
     }
   }
 
-  Timeline write() && {
+  Timeline build() && {
     for (const Stall& stall : record_.stalls) add_stall(stall);
     for (size_t chain = 0; chain < record_.entries.size(); ++chain) {
       for (size_t index = 0; index < record_.entries[chain].size(); ++index) {
@@ -66,6 +63,7 @@ class TimelineBuilder {
 
   void add_entry(EntryId id, const EntryRecord& what) {
     constexpr std::array kMarks = {"...", "ok", "late", "skip", "lost"};
+    // An entry may be a whole shell line, and its column is as wide as the longest.
     constexpr size_t kLongestEntry = 60;
     Step step{.mark = kMarks[static_cast<size_t>(what.fate)],
               .entry = printable(shorten(spelling_.entry(id), kLongestEntry))};
@@ -138,7 +136,7 @@ class TimelineBuilder {
 
   /// With its id, if another point took a process or a task that looks the same. Threads of one name are a pool.
   [[nodiscard]] std::string actor_of(const OperationRecord& operation) const {
-    const std::string name = phrases_.process(operation.process, operation.thread);
+    std::string name = phrases_.process(operation.process, operation.thread);
     const Actor& actor = operation.actor;
     if (actors_.at(name).size() == 1) return name;
     return cat(name, " (pid ", actor.pid, actor.task != 0 ? cat(", task ", actor.task) : "", ")");
@@ -177,10 +175,11 @@ class TimelineBuilder {
 }  // namespace
 
 Timeline timeline_of(const ScenarioFile& file, const Spelling& spelling, const RunRecord& record) {
-  return TimelineBuilder(file, spelling, record).write();
+  return TimelineBuilder(file, spelling, record).build();
 }
 
 std::string list_waiters(const RunRecord& record, const std::vector<Waiter>& waiters) {
+  // A program with many processes must not bury the timeline.
   constexpr size_t kMostRows = 12;
   const Phrases phrases(record);
   // A runtime's pool of idle threads is one line.

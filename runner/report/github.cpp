@@ -1,9 +1,8 @@
-#include "runner/report/github.h"
-
 #include <algorithm>
 #include <filesystem>
 
 #include "fixture/base/units.h"
+#include "runner/report/formats.h"
 #include "runner/report/terminal.h"
 #include "runner/report/wording.h"
 
@@ -51,7 +50,7 @@ std::string github_annotations(const std::vector<Summary>& summaries, const std:
 }
 
 std::string markdown_report(const std::vector<Summary>& summaries, const Strings& gaps) {
-  // GitHub drops a summary of more than 1 MiB.
+  // GitHub drops a summary of more than 1 MiB. Each of the two parts may go over this by one row or one report.
   constexpr size_t kMostOfEachPart = 400 * kKiB;
   std::vector<const Summary*> ranked;
   ranked.reserve(summaries.size());
@@ -64,7 +63,7 @@ std::string markdown_report(const std::vector<Summary>& summaries, const Strings
   std::string details;
   size_t left_out = 0;
   for (const Summary* summary : ranked) {
-    const bool has_more = summary->standing() != Result::kPass || !summary->scenario.stage.empty();
+    const bool has_more = summary->standing() != Result::kPass || !summary->scenario.phase.empty();
     if (text.size() > kMostOfEachPart || (has_more && details.size() > kMostOfEachPart)) {
       ++left_out;
       continue;

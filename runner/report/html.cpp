@@ -1,11 +1,9 @@
-#include "runner/report/html.h"
-
 #include <algorithm>
 #include <boost/property_tree/xml_parser.hpp>
-#include <map>
 
 #include "fixture/base/units.h"
 #include "runner/model/phrases.h"
+#include "runner/report/formats.h"
 #include "runner/report/html_style.h"
 #include "runner/report/wording.h"
 
@@ -52,6 +50,7 @@ std::string step_row(const Timeline& timeline, const Step& step) {
 }
 
 std::string lanes_table(const Timeline& timeline) {
+  // In a narrower lane a path would wrap at every few letters, so the table scrolls instead.
   constexpr size_t kLaneWidthInRem = 10;
   if (timeline.steps.empty()) return {};
   std::string rows = element("th", "time", "time");
@@ -96,7 +95,7 @@ std::string run_details(const RunEvidence& run) {
 std::string side(const Summary& summary) {
   const Heading& scenario = summary.scenario;
   std::string html = element("h3", "",
-                             cat(escaped(scenario.stage), scenario.stage.empty() ? "" : ": ",
+                             cat(escaped(scenario.phase), scenario.phase.empty() ? "" : ": ",
                                  element("span", result_name(summary.standing()), verdict_word(summary))));
   html += text_element("p", "dim", facts(summary)) + text_element("p", "dim", rate_sentence(summary));
   html += text_element("p", "fail", summary.objection) + text_element("pre", "error", summary.error);
@@ -126,6 +125,7 @@ std::string html_report(const std::vector<Summary>& summaries, const Strings& ga
   }
   std::ranges::stable_sort(groups, std::greater(), &Group::standing);
 
+  // With more scenarios than this, the passes are folded so that they do not bury the rest.
   constexpr size_t kFew = 5;
   std::string body = text_element("h1", result_name(worst_standing(summaries)), conclusion(summaries));
   for (const std::string& gap : gaps) body += text_element("p", "error", "Incomplete: " + gap);

@@ -1,7 +1,5 @@
-#include "runner/report/json_report.h"
-
 #include "fixture/base/json.h"
-#include "runner/evidence/rate.h"
+#include "runner/report/formats.h"
 #include "runner/report/terminal.h"
 #include "runner/report/wording.h"
 
@@ -38,7 +36,7 @@ Json scenario_json(const Summary& summary) {
     json["rate"] = {{"value", rate.value}, {"low", rate.low}, {"high", rate.high}};
     if (summary.example->unforced || !summary.scenario.forces_anything) json["rate"]["clean_runs"] = rate.clean_runs;
   }
-  if (!summary.scenario.stage.empty()) json["stage"] = summary.scenario.stage;
+  if (!summary.scenario.phase.empty()) json["stage"] = summary.scenario.phase;
   if (!summary.objection.empty()) json["objection"] = summary.objection;
   if (summary.result() == Result::kError) json["error"] = summary.example ? summary.example->error : summary.error;
   return json;

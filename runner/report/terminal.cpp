@@ -16,7 +16,8 @@ std::string painted(const std::string& text, Result standing, Style style) {
 }
 
 std::string headline(const Summary& summary, Style style) {
-  const size_t width = summary.scenario.stage.empty() ? 8 : 12;
+  // The longest word, "MISSED" or under a gate "REPRODUCED", and two spaces.
+  const size_t width = summary.scenario.phase.empty() ? 8 : 12;
   const std::string word = verdict_word(summary);
   const std::string known = facts(summary);
   return cat(painted(word, summary.standing(), style), std::string(width - word.size(), ' '), title(summary),
@@ -25,6 +26,7 @@ std::string headline(const Summary& summary, Style style) {
 
 /// A column for each lane: `*` where it acts, `:` where it is held, and `|` where it runs freely.
 std::string gutter(const Timeline& timeline, const Step* step) {
+  // Each takes two columns, and more would crowd the steps off the line.
   constexpr size_t kMostLanes = 12;
   std::string text = "  ";
   if (timeline.lanes.size() < 2 || timeline.lanes.size() > kMostLanes) return text;
@@ -61,6 +63,7 @@ std::string draw(const Timeline& timeline) {
 }
 
 std::string outputs(const RunEvidence& run) {
+  // About one screen. The evidence has more.
   constexpr size_t kMostLines = 40;
   std::string text;
   for (const Output& output : run.outputs) {
@@ -78,14 +81,14 @@ std::string account(const Summary& summary, bool verbose) {
   const RunEvidence& run = *summary.example;
   const Verdict& verdict = run.verdict;
   if (verdict.result == Result::kError) return indented(run.error, "  ");
-  const bool is_gated = !summary.scenario.stage.empty();
+  const bool is_under_gate = !summary.scenario.phase.empty();
   const bool passed = verdict.result == Result::kPass;
-  const bool gate_has_more = !summary.objection.empty() || (is_gated && !run.remarks.empty());
+  const bool gate_has_more = !summary.objection.empty() || (is_under_gate && !run.remarks.empty());
   if (passed && !verdict.ground && !verbose && !gate_has_more) return {};
 
   std::string text = summary.count(verdict.result) < summary.runs ? cat("  run ", run.number, ":\n") : "";
   text += draw(run.timeline);
-  if (passed && verdict.ground && !is_gated)
+  if (passed && verdict.ground && !is_under_gate)
     text += "  \"prevented\" proves a fix only if this same scenario is forced without the fix\n";
   for (const std::string& remark : run.remarks) {
     if (!remark.empty()) text += "  " + indented(remark, "    ").substr(remark.starts_with('\n') ? 0 : 4);

@@ -1,24 +1,19 @@
 #include "runner/verdict/verdict.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace miscue {
 namespace {
 
-bool any_entry(const RunRecord& record, std::initializer_list<Fate> fates) {
-  return std::ranges::any_of(record.entries, [&](const std::vector<EntryRecord>& list) {
-    return std::ranges::any_of(list,
-                               [&](const EntryRecord& entry) { return std::ranges::count(fates, entry.fate) > 0; });
-  });
-}
-
 std::optional<OrderOutcome> judge_order(const Scenario& scenario, const RunRecord& record, const Doubts& doubts) {
   if (!doubts.empty()) return OrderOutcome::kMissed;
   if (!forces_anything(scenario, record)) return std::nullopt;
-  return record.stalls.empty() && !any_entry(record, {Fate::kLate, Fate::kSkipped}) ? OrderOutcome::kForced
-                                                                                    : OrderOutcome::kPrevented;
+  const auto came_in_turn = [](const std::vector<EntryRecord>& list) {
+    return std::ranges::all_of(list, [](const EntryRecord& entry) { return entry.fate == Fate::kInTurn; });
+  };
+  const bool is_forced = record.stalls.empty() && std::ranges::all_of(record.entries, came_in_turn);
+  return is_forced ? OrderOutcome::kForced : OrderOutcome::kPrevented;
 }
 
 bool lacks_points(const Scenario& scenario, const RunRecord& record) {
@@ -26,6 +21,13 @@ bool lacks_points(const Scenario& scenario, const RunRecord& record) {
     if (!record.points[id].matched && scenario.orders(id)) return true;
   }
   return false;
+}
+
+/// An optional entry that came after all was not removed, only late.
+Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall& stall) {
+  const auto* moment = std::get_if<Moment>(&scenario.order[stall.chain][stall.index]);
+  const bool skipped = record.entries[stall.chain][stall.index].fate == Fate::kSkipped;
+  return moment != nullptr && skipped && !record.points[moment->point].matched ? Ground::kRemoved : stall.ground;
 }
 
 Ground weakest_ground(const Scenario& scenario, const RunRecord& record) {
@@ -78,12 +80,6 @@ const char* outcome_name(OrderOutcome outcome) {
 
 const char* ground_name(Ground ground) {
   return std::array{"blocked", "patience", "removed"}[static_cast<size_t>(ground)];
-}
-
-Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall& stall) {
-  const auto* moment = std::get_if<Moment>(&scenario.order[stall.chain][stall.index]);
-  const bool skipped = record.entries[stall.chain][stall.index].fate == Fate::kSkipped;
-  return moment != nullptr && skipped && !record.points[moment->point].matched ? Ground::kRemoved : stall.ground;
 }
 
 Verdict judge(const Scenario& scenario, const RunRecord& record) {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "runner/verdict/doubts.h"
 
 namespace miscue {
@@ -41,8 +38,5 @@ struct Verdict {
 
 /// A pure function of what was asked and what was seen.
 Verdict judge(const Scenario& scenario, const RunRecord& record);
-
-/// The ground of one stall. An optional entry that came after all was not removed, only late.
-Ground ground_of(const Scenario& scenario, const RunRecord& record, const Stall& stall);
 
 }  // namespace miscue

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 
 #include "fixture/base/shell.h"
 #include "runner/batch/batch.h"
-#include "runner/commands/gate/both_sides.h"
 #include "runner/commands/gate/checkouts.h"
-#include "runner/commands/gate/longer_holds.h"
+#include "runner/commands/gate/further_checks.h"
 #include "runner/commands/gate/objections.h"
 
 namespace miscue {
@@ -91,7 +89,7 @@ class GateRun {
     }
     Summary& failure = summaries.emplace_back(*std::move(hunted.failure));
     failure.scenario = after.heading;
-    failure.scenario.stage = "after, in the order that a hunt found";
+    failure.scenario.phase = "after, in the order that a hunt found";
     failure.objection = std::move(objection);
     suite_.on_run(failure.scenario, *failure.example);
   }
@@ -105,8 +103,8 @@ class GateRun {
     tell(summaries);
   }
 
-  /// Makes and builds the stage's tree, and gives its tasks. If that fails, it gives one task that has the error.
-  std::vector<Task> prepare(const std::string& stage, const Gate::Side& side, const std::string& commit,
+  /// Makes and builds the phase's tree, and gives its tasks. If that fails, it gives one task that has the error.
+  std::vector<Task> prepare(const std::string& phase, const Gate::Side& side, const std::string& commit,
                             const std::string& patch = {}) {
     std::vector<Task> tasks = tasks_;
     const fs::path tree = checkouts_ ? checkouts_->make(commit) : fs::path();
@@ -119,18 +117,15 @@ class GateRun {
     for (const std::string& path : checkouts_ ? gate_.carried : Strings())
       checkouts_->carry(*checkouts_->within(path), tree);
     for (Task& task : tasks) {
-      task.heading.stage = stage;
+      task.heading.phase = phase;
       task.base = in_tree(task.base);
       set_variables(task.file.scenario, side.env);
     }
-    std::string error = patch.empty() ? "" : Checkouts::apply(patch, tree);
+    std::string error = patch.empty() ? "" : checkouts_->apply(patch, tree);
     if (!error.empty()) error = "the patch does not apply\n" + error;
     if (error.empty() && !gate_.build.empty()) {
-      const Subprocess::Outcome built = Subprocess{{"/bin/sh", "-c", stop_at_failure(gate_.build)},
-                                                   in_tree(fs::current_path()),
-                                                   side.env,
-                                                   "building " + stage}
-                                            .run();
+      const CommandResult built = run_subprocess({"/bin/sh", "-c", stop_at_failure(gate_.build)},
+                                                 in_tree(fs::current_path()), side.env, "building " + phase);
       if (built.exit != 0) error = cat("the build failed, with status ", built.exit, "\n", built.out, built.err);
     }
     if (error.empty()) return tasks;
@@ -147,10 +142,10 @@ class GateRun {
     suite.on_summary = [&](Summary summary) {
       const std::string& error = summary.error;
       summary.objection =
-          error.empty() ? object(summary) : cat(summary.scenario.stage, ": ", error.substr(0, error.find('\n')));
+          error.empty() ? object(summary) : cat(summary.scenario.phase, ": ", error.substr(0, error.find('\n')));
       summaries.push_back(std::move(summary));
     };
-    if (const int signal = suite.run(tasks)) throw Interrupted{signal};
+    suite.run(tasks);
     return summaries;
   }
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "runner/batch/suite.h"
-#include "runner/commands/gate/subprocess.h"
+#include "runner/scenario/variables.h"
 
 namespace miscue {
 
@@ -24,7 +22,7 @@ struct Gate {
   /// Paths that every tree gets as the working tree has them.
   Strings carried;
 
-  /// Runs the tasks at each stage, up to the first that it refuses. `suite` is given every summary, with its stage and
+  /// Runs the tasks at each phase, up to the first that it refuses. `suite` is given every summary, with its phase and
   /// its objection. Throws if the gate cannot be set up, and `Interrupted`.
   void run(const std::vector<Task>& tasks, const Suite& suite) const;
 };

@@ -1,15 +1,13 @@
-#include "runner/commands/record/recorder.h"
-
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <csignal>
 #include <filesystem>
 
+#include "runner/commands/record/recording.h"
 #include "runner/linux/launch.h"
 #include "runner/linux/poller.h"
 #include "runner/linux/proc.h"
@@ -35,6 +33,7 @@ struct Relay {
 
   /// Returns the bytes that it read.
   std::string_view fill() {
+    // All that a pipe holds by default.
     waiting.resize(64 * kKiB);
     const ssize_t size = read(from, waiting.data(), waiting.size());
     if (size == 0 || (size < 0 && errno != EAGAIN)) pipe.close();

@@ -1,12 +1,10 @@
-#include "runner/commands/record/script.h"
-
 #include <re2/re2.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 
 #include "fixture/base/json.h"
+#include "runner/commands/record/recording.h"
 #include "runner/commands/record/variables.h"
 #include "runner/scenario/write.h"
 #include "runner/scenario/yaml.h"

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "fixture/base/json.h"
-#include "runner/commands/trace/noise.h"
 
 namespace miscue {
 namespace {
@@ -78,7 +77,7 @@ std::string PatternMaker::lasting_path(const std::string& path) const {
   return pattern(path);
 }
 
-// The first part is one unbroken stretch: from the name of the program, or of the script that an interpreter was given,
+// The first part runs without a gap from the name of the program, or of the script that an interpreter was given,
 // up to the first argument that will not be the same next time. The second is what follows the last such argument.
 Strings PatternMaker::lasting_command(std::string command) const {
   constexpr std::string_view kFolder = "/\x01";
@@ -109,7 +108,7 @@ Strings PatternMaker::lasting_command(std::string command) const {
   return parts;
 }
 
-Pattern PatternMaker::describe(const Op& op) const {
+Pattern PatternMaker::describe(const Trace::Op& op) const {
   const Strings& words = record_.trace.words;
   if (op.family == Family::kOther) return {.data = words[op.data]};
   const auto [command, is_new] = commands_.try_emplace(op.process);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <unordered_map>
 
 #include "runner/commands/trace/vocabulary.h"
@@ -30,24 +28,22 @@ struct Pattern {
 
   /// The point that matches the same. Only a named one has a name yet.
   [[nodiscard]] Point point() const;
-  auto operator<=>(const Pattern&) const = default;
+  auto operator<=>(const Pattern&) const = default;  // NOLINT(modernize-use-nullptr): the compiler's own 0.
 };
 
 /// Describes an operation that was seen so that another run finds it again, wherever that is checked out: without
 /// process ids, the names of temporary folders, or anything else that the vocabulary knows to change.
 class PatternMaker {
  public:
-  using Op = Trace::Op;
-
   PatternMaker(const RunRecord& record, const Vocabulary& vocabulary);
 
   /// With `nth` left at 1.
-  [[nodiscard]] Pattern describe(const Op& op) const;
+  [[nodiscard]] Pattern describe(const Trace::Op& op) const;
 
+ private:
   [[nodiscard]] std::string lasting_path(const std::string& path) const;
   [[nodiscard]] Strings lasting_command(std::string command) const;
 
- private:
   const RunRecord& record_;
   const Vocabulary& vocabulary_;
   std::string temporary_;
@@ -57,7 +53,7 @@ class PatternMaker {
   mutable std::unordered_map<Trace::Word, std::string> paths_;
 };
 
-/// Asks of a run's operations whether they fit a description, as the keeper would.
+/// Asks of a run's operations whether they fit a pattern, as the keeper would.
 class PatternFilter {
  public:
   PatternFilter(Pattern pattern, const RunRecord& record);
