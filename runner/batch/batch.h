@@ -3,7 +3,7 @@
 #include <csignal>
 #include <functional>
 
-#include "runner/run/protocol.h"
+#include "runner/run/keeper.h"
 
 namespace miscue {
 

@@ -6,7 +6,7 @@
 #include "fixture/base/folders.h"
 #include "fixture/base/posix.h"
 #include "runner/log/log.h"
-#include "runner/scenario/recognise.h"
+#include "runner/scenario/load.h"
 #include "runner/scenario/yaml.h"
 
 namespace miscue {

@@ -1,11 +1,12 @@
 
+#include "runner/commands/hunt/hunt.h"
+
 #include <filesystem>
 
 #include "fixture/base/json.h"
 #include "runner/batch/discover.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
-#include "runner/commands/hunt/account.h"
 #include "runner/commands/hunt/placeholders.h"
 #include "runner/log/log.h"
 #include "runner/model/phrases.h"

@@ -3,7 +3,7 @@
 #include "runner/batch/suite.h"
 #include "runner/evidence/store.h"
 #include "runner/report/terminal.h"
-#include "runner/scenario/variables.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue::cli {
 

@@ -1,5 +1,3 @@
-#include "runner/linux/outsiders.h"
-
 #include <poll.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include "fixture/base/units.h"
 #include "runner/linux/proc.h"
 #include "runner/linux/process_handle.h"
+#include "runner/linux/process_tree.h"
 
 namespace miscue {
 namespace {

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "fixture/base/strings.h"
@@ -34,5 +35,12 @@ class Descendant : public ProcessHandle {
 /// Kills and reaps every child that `is_spared` does not claim, with all below it. Returns the command lines of any
 /// that would not die within a few seconds, such as one that has become another user.
 Strings end_children(const std::function<bool(pid_t)>& is_spared = nullptr);
+
+/// Kills what a test started for the run with this state folder, and returns when it is gone.
+///
+/// Those processes are the test's children and not the keeper's. They are known by what only this run could have given
+/// them: its folder in the environment that they started with, or one of its fakes for their program. Whatever lies
+/// below such a process goes with it. The run's own processes, and those above it, are left alone.
+void end_outsiders(const std::string& state_folder);
 
 }  // namespace miscue

@@ -7,10 +7,9 @@
 
 #include "runner/linux/launch.h"
 #include "runner/linux/process_tree.h"
-#include "runner/run/protocol.h"
 #include "runner/run/run.h"
 #include "runner/run/workspace.h"
-#include "runner/scenario/variables.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 namespace {

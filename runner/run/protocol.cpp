@@ -1,9 +1,8 @@
-#include "runner/run/protocol.h"
-
 #include <span>
 
 #include "fixture/base/posix.h"
 #include "runner/model/record_json.h"
+#include "runner/run/keeper.h"
 #include "runner/scenario/read.h"
 #include "runner/scenario/write.h"
 

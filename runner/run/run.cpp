@@ -6,9 +6,9 @@
 #include "runner/linux/process_tree.h"
 #include "runner/log/log.h"
 #include "runner/run/checker.h"
+#include "runner/run/context.h"
 #include "runner/run/scheduler/early_end.h"
 #include "runner/run/scheduler/scheduler.h"
-#include "runner/run/service_start.h"
 
 namespace miscue {
 namespace {

@@ -1,6 +1,5 @@
-#include "runner/run/service_start.h"
-
 #include "runner/linux/process_tree.h"
+#include "runner/run/context.h"
 
 namespace miscue {
 

@@ -3,7 +3,6 @@
 #include <system_error>
 
 #include "runner/scenario/read.h"
-#include "runner/scenario/use.h"
 #include "runner/scenario/write.h"
 #include "runner/scenario/yaml.h"
 

@@ -29,4 +29,18 @@ ScenarioFile load_scenario(const std::string& path, const std::string& source, c
 /// An entry of the library, as `use` names it, on its own. An empty `dialect` is the one in the name, or the default.
 ScenarioFile load_from_library(const std::string& name, const std::string& dialect = {});
 
+// Tells scenarios, also those with mistakes in them, from the other YAML and JSON files that share their folders.
+
+enum class FileFormat {
+  kYaml,
+  /// JSON, or a slip for one of the endings. Most such files are not scenarios, so more is asked of them.
+  kDoubtful,
+  kOther,
+};
+
+FileFormat format_of(const std::string& path);
+
+/// Pure. When in doubt it says yes, since passing over a scenario would be a false pass.
+bool looks_like_scenario(const std::string& source, FileFormat format);
+
 }  // namespace miscue

@@ -1,11 +1,10 @@
-#include "runner/scenario/recognise.h"
-
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 
+#include "runner/scenario/load.h"
 #include "runner/scenario/read.h"
 #include "runner/scenario/yaml.h"
 

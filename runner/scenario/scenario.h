@@ -8,6 +8,7 @@
 #include "runner/points/point.h"
 #include "runner/scenario/checks.h"
 #include "runner/scenario/entries.h"
+#include "runner/secrets/secrets.h"
 
 namespace miscue {
 
@@ -90,5 +91,13 @@ struct Scenario {
   [[nodiscard]] bool is_one_agent() const { return agents.size() == 1 && agents.front().name.empty(); }
   bool operator==(const Scenario&) const = default;
 };
+
+using Assignments = std::vector<std::pair<std::string, std::string>>;
+
+/// Puts the variables into a scenario's `env`, in place of any that it has of the same names.
+void set_variables(Scenario& scenario, const Assignments& variables);
+
+/// The secrets that are known already, and those among the variables that the scenario sets.
+Secrets secrets_of(const Scenario& scenario, Secrets secrets = Secrets::of_environment());
 
 }  // namespace miscue

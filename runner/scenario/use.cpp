@@ -1,11 +1,10 @@
-#include "runner/scenario/use.h"
-
 #include <filesystem>
 #include <map>
 #include <utility>
 
 #include "fixture/script/field.h"
 #include "runner/scenario/library.h"
+#include "runner/scenario/read.h"
 #include "runner/scenario/yaml.h"
 
 namespace miscue {

@@ -3,6 +3,7 @@
 #include "runner/scenario/yaml.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -12,10 +13,37 @@
 
 #include "fixture/base/json.h"
 #include "fixture/base/posix.h"
-#include "runner/scenario/bounded_source.h"
 
 namespace miscue {
 namespace {
+
+/// A file's text for yaml-cpp, which ends early if reading it takes too much memory.
+///
+/// What stands in `[]` or `{}` might be a key, so yaml-cpp keeps all its tokens back until the bracket closes, at some
+/// hundred bytes each, and until then no limit of ours can see them. A file within the limits never has that many.
+class BoundedSource final : public std::stringbuf {
+ public:
+  explicit BoundedSource(const std::string& text) : std::stringbuf(text, std::ios::in) {}
+
+  [[nodiscard]] bool was_cut() const { return was_cut_; }
+
+ private:
+  std::streamsize xsgetn(char* into, std::streamsize most) override {
+    // Most files end before this, and are spared the looks at the heap.
+    constexpr ptrdiff_t kSurelySmall = 16 * kKiB;
+    // `kMostValues` tokens, at some hundred bytes each, take less.
+    constexpr size_t kMostHeap = 64 * kMiB;
+    if (gptr() - eback() > kSurelySmall && in_avail() > 0 && !was_cut_) {
+      const size_t heap = mallinfo2().uordblks;
+      if (!heap_at_first_) heap_at_first_ = heap;
+      was_cut_ = heap > *heap_at_first_ + kMostHeap;
+    }
+    return was_cut_ ? 0 : std::stringbuf::xsgetn(into, most);
+  }
+
+  std::optional<size_t> heap_at_first_;
+  bool was_cut_ = false;
+};
 
 class TreeBuilder : public YAML::EventHandler {
  public:

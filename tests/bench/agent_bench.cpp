@@ -42,12 +42,12 @@ void million_events(benchmark::State& state, const std::string& dialect, const s
   run({"sh", "-c", call + " > events"});
   race(state, shell(call + " | cat"), shell("cat events | cat"));
 }
-BENCHMARK_CAPTURE(million_events, emit, "", "")->Iterations(21);
-BENCHMARK_CAPTURE(million_events, codex, "codex-exec", "exec --json hello")->Iterations(21);
+BENCHMARK_CAPTURE(million_events, emit, "", "")->Iterations(3);
+BENCHMARK_CAPTURE(million_events, codex, "codex-exec", "exec --json hello")->Iterations(3);
 BENCHMARK_CAPTURE(million_events, claude, "claude-stream-json", "-p --verbose --output-format stream-json hello")
-    ->Iterations(21);
-BENCHMARK_CAPTURE(million_events, gemini, "gemini-stream-json", "--output-format stream-json -p hello")->Iterations(21);
-BENCHMARK_CAPTURE(million_events, opencode, "opencode-run", "run --format json hello")->Iterations(21);
+    ->Iterations(3);
+BENCHMARK_CAPTURE(million_events, gemini, "gemini-stream-json", "--output-format stream-json -p hello")->Iterations(3);
+BENCHMARK_CAPTURE(million_events, opencode, "opencode-run", "run --format json hello")->Iterations(3);
 
 /// From the release to the first byte that the woken process sends back.
 Contender waking(const Companion& sleeper, const std::function<void()>& release) {

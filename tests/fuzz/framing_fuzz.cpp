@@ -1,7 +1,7 @@
 #include <array>
 
-#include "runner/points/link/compression.h"
 #include "runner/points/link/framer.h"
+#include "runner/points/link/head.h"
 #include "tests/fuzz/targets.h"
 
 namespace miscue::fuzz {

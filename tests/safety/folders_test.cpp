@@ -1,6 +1,6 @@
 // Which files a folder gives, and what `report` makes of several.
 #include "fixture/base/strings.h"
-#include "runner/scenario/recognise.h"
+#include "runner/scenario/load.h"
 #include "tests/support/sandbox.h"
 
 namespace miscue::test {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runner/batch/suite.h"
-#include "runner/scenario/variables.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/scenario/variables.h"
+#include "runner/scenario/scenario.h"
 
 namespace miscue {
 

@@ -1,8 +1,7 @@
-#include "runner/commands/hunt/account.h"
-
 #include <algorithm>
 
 #include "fixture/base/units.h"
+#include "runner/commands/hunt/hunt.h"
 #include "runner/model/phrases.h"
 #include "runner/report/terminal.h"
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "fixture/base/json.h"
 #include "runner/commands/hunt/candidate_queue.h"
 #include "runner/commands/hunt/refine.h"
 
@@ -58,5 +59,16 @@ struct Hunt {
   /// `base` is the scenario to start from, whose paths are relative to `folder`. Throws `Interrupted`.
   [[nodiscard]] Result run(const Scenario& base, const std::string& folder) const;
 };
+
+// What a hunt tells its user.
+
+/// The run as `miscue run` would show it, under this name.
+std::string report_of(const Trial& trial, const std::string& name);
+
+/// What it found that is no race, and unless it `found` one, how much it covered.
+std::string closing_words(const Hunt::Result& result, bool found);
+
+/// The one document that `--json` prints.
+std::string hunt_json(const Hunt::Result& result, const Json& races);
 
 }  // namespace miscue

@@ -1,4 +1,4 @@
-#include "runner/points/link/compression.h"
+#include "runner/points/link/head.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <utility>
 
-#include "runner/points/link/compression.h"
+#include "runner/points/link/head.h"
 
 namespace miscue {
 namespace {

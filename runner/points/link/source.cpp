@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "runner/log/log.h"
-#include "runner/points/link/compression.h"
 #include "runner/points/link/connection.h"
+#include "runner/points/link/head.h"
 #include "runner/points/link/listeners.h"
 
 namespace miscue {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runner/linux/process_tree.h"
-#include "runner/run/service_start.h"
+#include "runner/run/context.h"
 #include "runner/verdict/patience.h"
 
 namespace miscue {
