@@ -2,8 +2,8 @@
 
 #include <cerrno>
 
+#include "runner/commands/hunt/accesses.h"
 #include "runner/commands/hunt/candidate_queue.h"
-#include "runner/commands/hunt/pairs.h"
 #include "runner/commands/hunt/plan_steps.h"
 #include "runner/commands/hunt/symptom.h"
 #include "runner/commands/hunt/window.h"

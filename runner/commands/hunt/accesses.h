@@ -47,4 +47,14 @@ class Accesses {
   std::unordered_map<pid_t, std::unordered_set<uint32_t>> inputs_;
 };
 
+/// Two operations of different actors that touch one thing, at least one to change it, and that nothing has ordered.
+struct Pair {
+  OpIndex first;
+  OpIndex second;
+};
+
+/// One pass over the run. Each thing remembers only a few of the operations that touched it, so the time and the memory
+/// grow with the length of the run and not with its square. Each pair of places is given at most four times.
+std::vector<Pair> find_pairs(const IndexedTrace& run);
+
 }  // namespace miscue

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runner/commands/hunt/pairs.h"
+#include "runner/commands/hunt/accesses.h"
 
 namespace miscue {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "runner/commands/hunt/accesses.h"
 #include "runner/commands/hunt/candidates.h"
-#include "runner/commands/hunt/pairs.h"
 #include "runner/commands/hunt/plan_steps.h"
 
 namespace miscue {

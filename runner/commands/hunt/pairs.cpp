@@ -1,4 +1,3 @@
-#include "runner/commands/hunt/pairs.h"
 
 #include <algorithm>
 #include <numeric>

@@ -64,8 +64,8 @@ class PlanWriter {
     using enum Stage;
     const PointId x = point_for(change.held, verb_for(change.held.selector), change.fault);
     if (!change.has_list()) return x;
-    const std::optional<PointId> start =
-        change.other_starts ? std::optional(point_for(*change.other_starts, "starts")) : std::nullopt;
+    std::vector<Moment> start;
+    if (change.other_starts) start.push_back({point_for(*change.other_starts, "starts")});
     // Nothing ever comes to that last point, so the runner gives up on it.
     const PointId y = change.until ? point_for(*change.until, verb_for(change.until->selector))
                                    : add_point({.optional = true}, "nothing_else_moves");
@@ -76,7 +76,7 @@ class PlanWriter {
                                                                       {{x}, {y}, {x, kReturned}},
                                                                       {{y}, {x}}}}[static_cast<size_t>(change.form)];
     const bool is_pin = change.form == Perturbation::Form::kPinned;
-    if (start && !is_pin) moments.insert(moments.begin() + 1, {*start});
+    if (!is_pin) moments.insert(moments.begin() + 1, start.begin(), start.end());
     // Pins that follow on from one another are one list.
     const bool goes_on =
         std::exchange(was_pin_, is_pin) && is_pin && scenario_.order.back().back() == Entry(moments[0]);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runner/commands/hunt/accesses.h"
 #include "runner/commands/hunt/candidates.h"
-#include "runner/commands/hunt/pairs.h"
 #include "runner/commands/hunt/plan_steps.h"
 #include "runner/commands/hunt/window.h"
 #include "runner/verdict/patience.h"

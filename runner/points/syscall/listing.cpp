@@ -1,5 +1,3 @@
-#include "runner/points/syscall/listing.h"
-
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -8,6 +6,7 @@
 #include "runner/linux/proc.h"
 #include "runner/linux/streams.h"
 #include "runner/linux/tracer/transfer.h"
+#include "runner/points/syscall/matcher.h"
 
 namespace miscue {
 namespace {

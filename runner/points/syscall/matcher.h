@@ -1,5 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <span>
+
+#include "runner/linux/tracer/operation.h"
+#include "runner/model/trace.h"
 #include "runner/points/caller_matcher.h"
 
 namespace miscue {
@@ -33,5 +38,10 @@ class SyscallMatcher {
   std::optional<uint16_t> port_;
   std::optional<Matcher> data_;
 };
+
+/// Adds the meanings of a call to a trace, unless it works on miscue's own files. Returns what takes the call's result,
+/// or null if nothing was added.
+std::function<void(int64_t)> list_call(std::span<const Operation> meanings, const std::string& state_folder,
+                                       TraceWriter& trace);
 
 }  // namespace miscue

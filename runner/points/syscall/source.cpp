@@ -3,7 +3,6 @@
 #include <unordered_set>
 
 #include "runner/log/log.h"
-#include "runner/points/syscall/listing.h"
 #include "runner/points/syscall/matcher.h"
 
 namespace miscue {
