@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "fixture/base/units.h"
 #include "runner/linux/launch.h"
 #include "runner/linux/process_tree.h"
 #include "runner/run/run.h"

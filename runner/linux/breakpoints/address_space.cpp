@@ -2,6 +2,9 @@
 
 #include <sys/mman.h>
 
+#include <utility>
+
+#include "fixture/base/posix.h"
 #include "fixture/base/units.h"
 #include "runner/linux/memory.h"
 #include "runner/linux/processor.h"
