@@ -1,4 +1,5 @@
 #include "fixture/base/json.h"
+#include "fixture/base/strings.h"
 #include "tests/support/sandbox.h"
 
 namespace miscue::test {

@@ -1,9 +1,7 @@
 #include "runner/points/link/head.h"
 
-#include <strings.h>
-
 #include <algorithm>
-#include <cstring>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "fixture/base/units.h"
 
@@ -80,8 +78,7 @@ std::string Head::without(std::string_view bytes, std::string_view header) {
   std::string kept;
   for (size_t end = 0; !bytes.empty(); bytes.remove_prefix(end)) {
     end = bytes.find('\n') + 1;
-    if (bytes.find(':') != header.size() || strncasecmp(bytes.data(), header.data(), header.size()) != 0)
-      kept += bytes.substr(0, end);
+    if (bytes.find(':') != header.size() || !boost::istarts_with(bytes, header)) kept += bytes.substr(0, end);
   }
   return kept;
 }
@@ -94,7 +91,7 @@ std::string Head::with(std::string_view bytes, std::string_view header, std::str
 Strings Head::items(std::string_view header) const {
   Strings items;
   for (const auto& [name, value] : envelope.headers) {
-    if (name.size() != header.size() || strncasecmp(name.data(), header.data(), name.size()) != 0) continue;
+    if (!boost::iequals(name, header)) continue;
     for (const std::string_view part : split(value, ',')) {
       std::string item(without_blanks(part));
       std::ranges::transform(item, item.begin(), [](unsigned char letter) { return std::tolower(letter); });
@@ -105,7 +102,7 @@ Strings Head::items(std::string_view header) const {
 }
 
 bool Head::says(std::string_view header, std::string_view word) const {
-  return strcasestr(envelope.header(header).value_or("").c_str(), std::string(word).c_str()) != nullptr;
+  return boost::icontains(envelope.header(header).value_or(""), word);
 }
 
 }  // namespace miscue
