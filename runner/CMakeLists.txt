@@ -4,15 +4,17 @@ miscue_add_unit(miscue_keeper model model/*.cpp secrets/*.cpp verdict/*.cpp)
 miscue_add_unit(miscue_keeper linux linux/*.cpp linux/tracer/*.cpp linux/breakpoints/*.cpp linux/blocked/*.cpp
   linux/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
 miscue_add_unit(miscue_keeper points points/*.cpp points/*/*.cpp)
+miscue_add_unit(miscue_keeper code points/code/*.cpp points/runtime/*.cpp)
 miscue_add_unit(miscue_keeper scenario scenario/*.cpp)
 miscue_add_unit(miscue_keeper run run/*.cpp run/scheduler/*.cpp)
 # These two pay for the templates of Asio, which nothing else needs.
 miscue_add_unit(miscue_keeper asio linux/launch.cpp points/named/browser.cpp)
+add_subdirectory(points/runtime)
 pkg_check_modules(ZLIB REQUIRED zlib)
 target_include_directories(miscue_keeper SYSTEM PRIVATE ${RE2_INCLUDE_DIRS} ${SPDLOG_INCLUDE_DIRS} ${ZLIB_INCLUDE_DIRS})
 target_compile_definitions(miscue_keeper PUBLIC MISCUE_VERSION="${PROJECT_VERSION}"
   PRIVATE BOOST_PROCESS_USE_STD_FS BOOST_PROCESS_V2_USE_STD_FS SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY)
-target_link_libraries(miscue_keeper PUBLIC miscue_core Boost::headers PRIVATE PkgConfig::SECCOMP ${YAML_CPP_LIBRARIES}
+target_link_libraries(miscue_keeper PUBLIC miscue_core Boost::headers PRIVATE miscue_adapters PkgConfig::SECCOMP ${YAML_CPP_LIBRARIES}
   ${ZLIB_LDFLAGS} ${LIBDW_STATIC_LIBRARIES} ${CAPSTONE_LIBRARIES} ${LIBIBERTY})
 
 # From 1.86 on, Boost.Process is a compiled library.

@@ -65,6 +65,7 @@ struct TraceOptions {
   std::string scenario;
   Strings calls;
   Strings paths;
+  Strings libraries;
   std::string process;
   std::string timeout;
   bool all = false;

@@ -24,8 +24,21 @@ constexpr std::array kAbilities = {
     Ability{"seeing at once that a run is blocked", false,
             "{run: '(echo one); echo two', points: {one: {call: write, data: one}, two: {call: write, data: two}},"
             " order: [two, one], patience: 1m, timeout: 3s}"},
-    Ability{"function and line points", false,
+    Ability{"function and line points in C, C++ and Rust", false,
             "{run: [sh, -c, 'echo'], points: {allocates: {function: malloc}}, order: [allocates]}"},
+    Ability{"points in Node, with the node on PATH", false,
+            R"({run: 'node "$MISCUE_TMP/a.js"', files: {a.js: 'setTimeout(() => {});'},)"
+            " points: {runs: {line: 'a.js:1'}, fires: {await: 'a.js:1'}}, order: [runs, fires]}"},
+    Ability{"points in Python, with the python3 on PATH", false,
+            R"({run: 'python3 "$MISCUE_TMP/a.py"', files: {a.py: "def f(): pass\nf()\n"},)"
+            " points: {runs: {function: 'a.py:f'}}, order: [runs]}"},
+    Ability{
+        "points in Java, with the java on PATH", false,
+        R"({run: 'java "$MISCUE_TMP/A.java"', files: {A.java: 'class A { public static void main(String[] a) {} }'},)"
+        " points: {runs: {function: 'A.java:main'}}, order: [runs]}"},
+    Ability{"points in Go, with the go on PATH", false,
+            R"({run: 'go run "$MISCUE_TMP/a.go"', files: {a.go: "package main\nfunc main() {}"}, timeout: 2m,)"
+            " points: {runs: {function: 'a.go:main'}}, order: [runs]}"},
     Ability{"servers and links, on loopback", false,
             "{run: 'true', servers: {model: {optional: true, do: [respond: {status: 200}]}}, expect: {port: "
             "'${MODEL_PORT}'}}"},

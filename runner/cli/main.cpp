@@ -6,6 +6,7 @@
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
 #include "runner/commands/fixture/session.h"
+#include "runner/points/runtime/adapters.h"
 #include "runner/run/children.h"
 #include "runner/run/keeper.h"
 
@@ -187,11 +188,14 @@ class CommandLine {
         add("trace", "Run a command and list its operations as selectors", [this] { return trace(trace_); });
     take_command(command, trace_.command);
     command->add_option("--scenario", trace_.scenario, "Trace an unforced run of this file instead");
-    command->add_option("--call", trace_.calls, "Only these families")->delimiter(',')->allow_extra_args(false);
+    command->add_option("--call", trace_.calls, "Only these families of calls, or line or await")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     command->add_option("--path", trace_.paths, "Only paths that match this glob")->allow_extra_args(false);
     command->add_option("--process", trace_.process, "Only processes with this in their command line");
+    command->add_option("--lines", trace_.libraries, "Also the lines of this library file")->allow_extra_args(false);
     command->add_option("--timeout", trace_.timeout, "End the command after this long")->excludes("--scenario");
-    command->add_flag("--all", trace_.all, "Show start-up noise too");
+    command->add_flag("--all", trace_.all, "Show the system calls of runtimes and test runners too");
     take_debug(command);
   }
 
@@ -268,6 +272,7 @@ void fill_standard_streams() {
 }
 
 int dispatch(int argc, char** argv) {
+  if (const std::optional<int> status = serve_as_shim({argv, argv + argc})) return *status;
   // These two are started for every run, and have no use for a parser.
   if (argc == 2 && argv[1] == std::string_view(kKeeperCommand)) return keep();
   if (argc == 2 && argv[1] == std::string_view(kSpinCommand)) return spin();

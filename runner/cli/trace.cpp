@@ -29,7 +29,7 @@ Request request_for_scenario(const std::string& path) {
 ListingFilter filter_of(const TraceOptions& options) {
   ListingFilter filter{.calls = options.calls, .process = options.process, .with_noise = options.all};
   for (const std::string& call : options.calls) {
-    if (std::ranges::count(family_names(), call) > 0) continue;
+    if (is_among(family_names(), call) || is_among({"line", "await"}, call)) continue;
     const auto meant = nearest(call, family_names());
     throw std::runtime_error(
         cat(quote(call), " is not a family of calls; ",
@@ -47,6 +47,8 @@ int trace(const TraceOptions& options) {
   const ListingFilter filter = filter_of(options);
   Request request = options.scenario.empty() ? request_for_command(options) : request_for_scenario(options.scenario);
   request.unforced = request.observe = true;
+  const bool wants_lines = is_among(options.calls, "line") || is_among(options.calls, "await");
+  if (options.calls.empty() || wants_lines) request.listed_files = options.libraries;
   const auto [record, signal] = run_once(std::move(request));
   if (!record.error.empty() && !record.interrupted) throw std::runtime_error(record.error);
   print(list_operations(record, filter));

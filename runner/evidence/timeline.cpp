@@ -12,13 +12,19 @@ namespace {
 /// Shorter holds than this are the tracer's own work.
 constexpr int64_t kNoticeableHoldUs = 1000;
 
+/// As much of the actor as gets a lane of its own. In system calls, threads of one name are a pool.
+std::tuple<pid_t, pid_t, uint32_t> told_apart(const OperationRecord& seen) {
+  const Actor& actor = seen.actor;
+  return {actor.pid, seen.is_in_code() && actor.task == 0 && actor.thread != actor.pid ? actor.thread : 0, actor.task};
+}
+
 class TimelineBuilder {
  public:
   TimelineBuilder(const ScenarioFile& file, const Spelling& spelling, const RunRecord& record)
       : file_(file), scenario_(file.scenario), spelling_(spelling), record_(record), phrases_(record) {
     for (const PointRecord& point : record.points) {
       const OperationRecord& seen = point.operation;
-      if (point.matched) actors_[phrases_.process(seen.process, seen.thread)].emplace(seen.actor.pid, seen.actor.task);
+      if (point.matched) actors_[phrases_.process(seen.process, seen.thread)].insert(told_apart(seen));
     }
   }
 
@@ -130,16 +136,17 @@ class TimelineBuilder {
       const auto* fault = point.fault_of<SyscallSelector>();
       step.notes = fault != nullptr && fault->most_bytes && !operation.result.empty()
                        ? "\"short\" cut nothing: the call asked for no more than that\n"
-                       : "its \"inject\" never took effect\n";
+                       : cat("its \"inject\" never took effect", seen.detail.empty() ? "" : ": ", seen.detail, "\n");
     }
   }
 
-  /// With its id, if another point took a process or a task that looks the same. Threads of one name are a pool.
+  /// With its id, if another point took an actor that looks the same.
   [[nodiscard]] std::string actor_of(const OperationRecord& operation) const {
     std::string name = phrases_.process(operation.process, operation.thread);
-    const Actor& actor = operation.actor;
+    const auto [pid, thread, task] = told_apart(operation);
     if (actors_.at(name).size() == 1) return name;
-    return cat(name, " (pid ", actor.pid, actor.task != 0 ? cat(", task ", actor.task) : "", ")");
+    return cat(name, " (pid ", pid, thread != 0 ? cat(", thread ", thread) : "", task != 0 ? cat(", task ", task) : "",
+               ")");
   }
 
   [[nodiscard]] std::string why_not(const Point& point, const PointRecord& seen) const {
@@ -148,7 +155,8 @@ class TimelineBuilder {
     if (point.result() && !seen.operation.result.empty()) {
       text += cat("the last that fitted had another result: ", seen.operation.result, "\n");
     }
-    for (const std::optional<PointId>& other : {point.same_as, point.other_than}) {
+    for (const Relation& relation : kRelations) {
+      const std::optional<PointId>& other = point.*relation.relative;
       if (other && !record_.points[*other].matched) text += cat("it depends on ", scenario_.points[*other].name, "\n");
     }
     std::vector<Strings> closest;
@@ -168,8 +176,8 @@ class TimelineBuilder {
   Phrases phrases_;
   Timeline timeline_;
   std::set<PointId> told_;
-  /// The processes and tasks that points took, by how they are shown.
-  std::map<std::string, std::set<std::pair<pid_t, uint32_t>>> actors_;
+  /// The actors that points took, by how they are shown.
+  std::map<std::string, std::set<std::tuple<pid_t, pid_t, uint32_t>>> actors_;
 };
 
 }  // namespace

@@ -82,6 +82,14 @@ pid_t own_id(pid_t id) {
   return ids.empty() ? 0 : static_cast<pid_t>(parse_integer(ids.back()).value_or(0));
 }
 
+std::optional<pid_t> thread_known_as(pid_t pid, int64_t own) {
+  std::vector<pid_t> all = threads(pid);
+  // Mostly the two ids are the same, so that one is tried first.
+  std::ranges::partition(all, [own](pid_t thread) { return thread == own; });
+  const auto found = std::ranges::find(all, own, own_id);
+  return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
 pid_t process_behind(pid_t id, int fd) { return id_in(read(id, cat("fdinfo/", fd)), "Pid"); }
 
 std::optional<int64_t> start_time(pid_t id) {

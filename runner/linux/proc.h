@@ -47,6 +47,8 @@ constexpr uint64_t signal_bit(unsigned signal) { return uint64_t{1} << (signal -
 pid_t parent(pid_t id);
 /// The id that a process or a thread has in its own PID namespace, or 0.
 pid_t own_id(pid_t id);
+/// The thread of that process that has this id in its own PID namespace.
+std::optional<pid_t> thread_known_as(pid_t pid, int64_t own);
 /// The process that a pidfd stands for; negative once that has been reaped.
 pid_t process_behind(pid_t id, int fd);
 /// The variables that it was started with, each as `NAME=value` and a null byte.

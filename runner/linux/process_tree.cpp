@@ -72,6 +72,11 @@ std::vector<Descendant> Descendant::find(const std::function<bool(pid_t)>& choos
   return found;
 }
 
+bool signal_descendant(pid_t pid, int signal) {
+  const std::vector<Descendant> found = Descendant::find([pid](pid_t other) { return other == pid; });
+  return !found.empty() && found.front().signal(signal);
+}
+
 // A child's id stays its own until we reap it, so signalling children is safe. Each that dies leaves its own children
 // to us, and they are next.
 Strings end_children(const std::function<bool(pid_t)>& is_spared) {

@@ -32,6 +32,9 @@ class Descendant : public ProcessHandle {
   explicit Descendant(ProcessHandle process) : ProcessHandle(std::move(process)) {}
 };
 
+/// Returns false if there is no such process below this one.
+bool signal_descendant(pid_t pid, int signal);
+
 /// Kills and reaps every child that `is_spared` does not claim, with all below it. Returns the command lines of any
 /// that would not die within a few seconds, such as one that has become another user.
 Strings end_children(const std::function<bool(pid_t)>& is_spared = nullptr);

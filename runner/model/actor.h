@@ -15,11 +15,15 @@ struct Actor {
   pid_t pid = 0;
   /// 0 if only the process is known.
   pid_t thread = 0;
-  /// 0 for the thread itself. Holding a task does not stop its thread.
+  /// An asyncio task, a goroutine or a virtual thread. 0 for the thread itself.
   uint32_t task = 0;
 
   /// The kernel takes the ids of processes and of threads from one range, so the narrowest that is known will do.
   [[nodiscard]] ActorId id() const { return ActorId{task} << 32U | static_cast<uint32_t>(thread != 0 ? thread : pid); }
+  /// Whether the two are one thread, or one task. A task may move between threads, and a system call has none.
+  [[nodiscard]] bool is_same_thread(const Actor& other) const {
+    return pid == other.pid && (task != 0 && other.task != 0 ? task == other.task : thread == other.thread);
+  }
   bool operator==(const Actor&) const = default;
 };
 

@@ -60,7 +60,7 @@ struct OperationRecord {
   std::string process;
   /// The name of the thread or the task. Empty for the main thread.
   std::string thread;
-  /// A family; a system call that is in none; or "point", "function", "line", or what passed on a link.
+  /// A family; a system call that is in none; or "point", "function", "line", "await", or what passed on a link.
   std::string call;
   /// Absolute, as typed. For a place in code, or on a link, what it is called.
   Strings paths;
@@ -68,11 +68,12 @@ struct OperationRecord {
   int port = kNone;
   /// For `open`: `read`, `write` or `create`.
   std::string mode;
-  /// The first bytes written.
+  /// The first bytes written, or the text of a line.
   std::string data;
   /// `ok`, a count, or an errno's name. Empty if it has not ended.
   std::string result;
 
+  [[nodiscard]] bool is_in_code() const { return call == "line" || call == "function" || call == "await"; }
   bool operator==(const OperationRecord&) const = default;
 };
 

@@ -26,12 +26,14 @@ std::string Phrases::process(const std::string& command, const std::string& thre
 
 std::string Phrases::operation(const OperationRecord& seen) const {
   constexpr size_t kDataShown = 32;
+  constexpr size_t kCodeShown = 72;
   Strings words = {seen.call};
   for (const std::string& path : seen.paths) words.push_back(text(path));
   if (seen.port != OperationRecord::kNone) words.push_back(cat("port ", seen.port));
   if (words.size() == 1 && seen.fd != OperationRecord::kNone) words.push_back(cat("fd ", seen.fd));
   if (!seen.mode.empty() && seen.mode != "read") words.push_back("(" + seen.mode + ")");
-  if (!seen.data.empty()) words.push_back(quote(shorten(seen.data, kDataShown)));
+  if (!seen.data.empty())
+    words.push_back(seen.is_in_code() ? " " + shorten(seen.data, kCodeShown) : quote(shorten(seen.data, kDataShown)));
   if (!seen.result.empty() && seen.result != "ok") words.push_back("= " + seen.result);
   return printable(join(words, " "));
 }

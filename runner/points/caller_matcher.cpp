@@ -21,7 +21,7 @@ const char* CallerMatcher::mismatch(const Caller& caller) const {
   if (const char* relative = counter_.refusal(id_, caller.actor())) return relative;
   if (!matches_command(caller)) return "process";
   if (thread_) {
-    const std::string name = proc::thread_name(caller.thread);
+    const std::string name = caller.name ? std::string(*caller.name) : proc::thread_name(caller.thread);
     if (name != thread_->substr(0, kThreadNameLength) && fnmatch(thread_->c_str(), name.c_str(), 0) != 0)
       return "thread";
   }

@@ -2,9 +2,9 @@
 
 #include <variant>
 
+#include "runner/points/code/selector.h"
 #include "runner/points/link/selector.h"
 #include "runner/points/named/selector.h"
-#include "runner/points/native/selector.h"
 #include "runner/points/syscall/selector.h"
 
 namespace miscue {
@@ -22,6 +22,6 @@ struct KindTable {
 };
 
 /// Every kind of point. A point that no kind's key picks is of the first.
-using PointKinds = KindTable<NamedSelector, SyscallSelector, NativeSelector, LinkSelector>;
+using PointKinds = KindTable<NamedSelector, SyscallSelector, CodeSelector, LinkSelector>;
 
 }  // namespace miscue

@@ -3,11 +3,15 @@
 namespace miscue {
 
 const char* MatchCounter::refusal(PointId point, const Actor& actor) const {
-  const auto fits = [&](std::optional<PointId> relative, bool is_same) {
-    return !relative || (counts_[*relative].taken && (counts_[*relative].taken->pid == actor.pid) == is_same);
-  };
-  if (!fits(points_[point].same_as, true)) return "same_as";
-  return fits(points_[point].other_than, false) ? nullptr : "other_than";
+  for (const Relation& relation : kRelations) {
+    const std::optional<PointId> relative = points_[point].*relation.relative;
+    if (!relative) continue;
+    const std::optional<Actor>& other = counts_[*relative].taken;
+    if (!other ||
+        (relation.is_of_threads ? other->is_same_thread(actor) : other->pid == actor.pid) != relation.wants_same)
+      return relation.key;
+  }
+  return nullptr;
 }
 
 std::optional<PointId> MatchCounter::arrive(std::span<const PointId> fitting, const Actor& actor) {

@@ -22,8 +22,7 @@ class MatchCounter {
   /// Whether the point still looks for an operation.
   [[nodiscard]] bool is_armed(PointId point) const { return points_[point].every || !counts_[point].taken; }
 
-  /// Which of `same_as` and `other_than` keeps this actor from matching, or null. Both do until their point has
-  /// matched.
+  /// Which of the `kRelations` keeps this actor from matching, or null. Each does until its point has matched.
   [[nodiscard]] const char* refusal(PointId point, const Actor& actor) const;
 
   /// An operation arrives that fits these armed points, which are in the order of the file.

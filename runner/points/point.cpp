@@ -106,8 +106,9 @@ Node write_point(const Point& point, std::span<const Point> all) {
   node.add_any("process", point.process);
   node.add_any("exe", point.exe);
   node.add_any("thread", point.thread);
-  if (point.same_as) node.add("same_as", Node::word(all[*point.same_as].name));
-  if (point.other_than) node.add("other_than", Node::word(all[*point.other_than].name));
+  for (const Relation& relation : kRelations) {
+    if (const auto other = point.*relation.relative) node.add(relation.key, Node::word(all[*other].name));
+  }
   if (point.every || point.nth != 1) node.add("nth", Node::scalar(point.every ? "every" : cat(point.nth)));
   if (point.inject)
     node.add("inject", std::visit([&](const auto& kind) { return write_inject(*point.inject, kind); }, point.selector));

@@ -34,6 +34,8 @@ struct Point {
   std::optional<Text> thread;
   std::optional<PointId> same_as;
   std::optional<PointId> other_than;
+  std::optional<PointId> same_thread;
+  std::optional<PointId> other_thread;
 
   int64_t nth = 1;
   bool every = false;
@@ -55,6 +57,19 @@ struct Point {
   [[nodiscard]] std::optional<int> result() const;
   bool operator==(const Point&) const = default;
 };
+
+/// A key that picks a point's actor by the actor of another point.
+struct Relation {
+  const char* key;
+  std::optional<PointId> Point::*relative;
+  bool is_of_threads;
+  bool wants_same;
+};
+
+inline constexpr std::array kRelations = {Relation{"same_as", &Point::same_as, false, true},
+                                          Relation{"other_than", &Point::other_than, false, false},
+                                          Relation{"same_thread", &Point::same_thread, true, true},
+                                          Relation{"other_thread", &Point::other_thread, true, false}};
 
 /// Whether it has no stage `returned`.
 bool never_returns(const Point& point);

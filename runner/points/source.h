@@ -26,9 +26,14 @@ class Arrival {
   virtual bool resume() = 0;
   /// Whether the operation has started and waits in the kernel.
   [[nodiscard]] virtual bool is_asleep() const = 0;
+  /// Whether it is a result that has been handed to the program. That is done when its thread next waits, and a hold
+  /// at another point is such a wait.
+  [[nodiscard]] virtual bool is_delivered() const { return false; }
 
   PointId point = 0;
   OperationRecord operation;
+  /// Otherwise only a result is kept back, and the thread's event loop runs on.
+  bool holds_thread = true;
 };
 
 /// What a source tells the scheduler. After `arrive` come `done` and `leave`, or at any time `lose`.
@@ -53,10 +58,14 @@ struct SourceContext {
   bool browser = false;
   /// The names in the order. Such a hold needs no release, even in a run that enforces no order.
   std::set<std::string> ordered_names;
+  /// The points whose stage `blocked` is in the order.
+  std::set<PointId> watched_for_block;
 
   /// For the run's own files, such as sockets.
   const std::string& folder;
   const StateFolder& state;
+  /// Gives a path of that folder that is short, and has nothing in it that needs quotes.
+  std::function<std::string()> plain_state_path;
   /// The program's variables and working folder. Both are final only once the sources are armed.
   const Lookup& lookup;
   const std::string& cwd;
@@ -68,12 +77,29 @@ struct SourceContext {
   ArrivalListener& scheduler;
   /// Where to list every operation that is seen, for `trace` and `hunt`. Null in other runs.
   TraceWriter* trace = nullptr;
+  /// Null unless the lines that run are to be listed too: those of the project, and those of these files.
+  const Strings* listed_files = nullptr;
   Phrases phrases;
 
   /// Counts an operation that fits these armed points, and says which of them it becomes.
   [[nodiscard]] std::optional<PointId> count(std::span<const PointId> fitting, const Actor& actor) const;
   /// For `--debug`: the operation is not the point, because of this key of its selector.
   void explain_miss(PointId point, const OperationRecord& operation, std::string_view key) const;
+};
+
+/// What the run's commands are started with.
+struct Surroundings {
+  Environment program;
+  /// For the runner's own commands, such as `setup`.
+  Environment own;
+  /// What a runtime prints only because of miscue, and what is to stand in its place in the output.
+  std::vector<std::pair<std::string, std::string>> notices;
+};
+
+/// An error of a run that the program's output may explain.
+class ProgramTrouble : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
 };
 
 /// A run calls these in the order in which they stand here.
@@ -85,6 +111,8 @@ class PointSource {
   virtual void extend(Environment& /*environment*/) {}
   /// Fills in the variables of its selectors, and from now on looks for its points.
   virtual void arm() = 0;
+  /// Adds to variables that the scenario's `env` may have set too.
+  virtual void amend(Surroundings& /*surroundings*/) {}
   /// Says what it waits for in this turn of the keeper's loop.
   virtual void watch(Poller& /*poller*/) {}
   /// Adds its warnings, and what it knows of why a point never matched.

@@ -24,15 +24,6 @@ Pipe output_pipe() {
   return pipe;
 }
 
-bool take_output(Fd& pipe, Transcript& transcript) {
-  if (!pipe) return false;
-  std::array<char, 64 * kKiB> buffer;
-  const ssize_t size = read(pipe.get(), buffer.data(), buffer.size());
-  if (size == 0) pipe.close();
-  if (size > 0) transcript.append({buffer.data(), static_cast<size_t>(size)});
-  return size > 0;
-}
-
 }  // namespace
 
 std::string Child::last_words() const {
@@ -62,7 +53,10 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
       .cwd = workspace_.cwd(),
       .streams = {(input != nullptr ? *input : no_input_).get(), out.write.get(), err.write.get()},
   };
-  if (attached_ && owner == Owner::program()) how.streams = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};
+  const bool is_attached = attached_ && owner == Owner::program();
+  const bool is_relayed = is_attached && !workspace_.surroundings().notices.empty();
+  const int shown = is_relayed ? err.write.get() : STDERR_FILENO;
+  if (is_attached) how.streams = {STDIN_FILENO, shown, shown};
   how.environment[std::string(kOwnerVariable)] = owner.tag;
   for (const Text& arg : command.args) how.args.push_back(arg.expand(workspace_.lookup()));
   const bool is_traced = tracer_.is_needed() && !is_own && how.args != Strings{proc::kOwnProgram, kStandInCommand};
@@ -73,7 +67,7 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
   if (log::is_debugging()) log::debug(cat("starting ", shell_words(how.args), is_traced ? ", traced" : ""));
   Tracee launched = is_traced ? launch_traced(std::move(how), tracer_) : Tracee{launch(std::move(how))};
   child->pid = launched.pid;
-  entries_.push_back({child, std::move(launched.excuse), std::move(out.read), std::move(err.read)});
+  entries_.push_back({child, std::move(launched.excuse), std::move(out.read), std::move(err.read), is_relayed});
   return child;
 }
 
@@ -81,14 +75,31 @@ std::shared_ptr<const Child> Children::follow(pid_t orphan, const Owner& owner) 
   return entries_.emplace_back(Entry{std::make_shared<Child>(Child{.owner = owner, .pid = orphan})}).child;
 }
 
+bool Children::take_output(Fd& pipe, Transcript& transcript, bool is_relayed) const {
+  if (!pipe) return false;
+  std::array<char, 64 * kKiB> buffer;
+  const ssize_t size = read(pipe.get(), buffer.data(), buffer.size());
+  if (size == 0) pipe.close();
+  if (size <= 0) return false;
+  std::string_view bytes(buffer.data(), size);
+  std::string cleaned;
+  // A runtime prints its notice in one write, and a pipe does not split those.
+  for (const auto& [notice, replacement] : workspace_.surroundings().notices)
+    bytes = cleaned = replace_all(bytes, notice, replacement);
+  is_relayed ? write_all(STDERR_FILENO, bytes, "to stderr") : transcript.append(bytes);
+  return true;
+}
+
 void Children::watch(Poller& poller) {
   std::erase_if(entries_, [](const Entry& entry) { return entry.child->exit && !entry.out && !entry.err; });
   // By index, since a callback may start a child and so move the entries.
   for (size_t i = 0; i < entries_.size(); ++i) {  // NOLINT(modernize-loop-convert)
     if (entries_[i].out)
-      poller.on_readable(entries_[i].out.get(), [this, i] { take_output(entries_[i].out, entries_[i].child->out); });
+      poller.on_readable(entries_[i].out.get(),
+                         [this, i] { take_output(entries_[i].out, entries_[i].child->out, false); });
     if (entries_[i].err)
-      poller.on_readable(entries_[i].err.get(), [this, i] { take_output(entries_[i].err, entries_[i].child->err); });
+      poller.on_readable(entries_[i].err.get(),
+                         [this, i] { take_output(entries_[i].err, entries_[i].child->err, entries_[i].is_relayed); });
   }
 }
 
@@ -97,8 +108,8 @@ void Children::drain() {
   constexpr int kMostReads = 32;
   for (Entry& entry : entries_) {
     for (int reads = 0; reads < kMostReads; ++reads) {
-      const bool took_out = take_output(entry.out, entry.child->out);
-      if (!take_output(entry.err, entry.child->err) && !took_out) break;
+      const bool took_out = take_output(entry.out, entry.child->out, false);
+      if (!take_output(entry.err, entry.child->err, entry.is_relayed) && !took_out) break;
     }
   }
 }

@@ -74,7 +74,11 @@ class Children {
     Fd excuse;
     Fd out;
     Fd err;
+    /// Whether `err` only passes through us, to our own stderr.
+    bool is_relayed = false;
   };
+
+  bool take_output(Fd& pipe, Transcript& transcript, bool is_relayed) const;
 
   const Workspace& workspace_;
   Tracer& tracer_;

@@ -17,6 +17,8 @@ struct Request {
   bool unforced = false;
   /// Record every operation.
   bool observe = false;
+  /// If set, record the lines of source that run too: those of the project, and those of these files.
+  std::optional<Strings> listed_files;
   /// Give the program the keeper's stdin, and its stderr for both outputs.
   bool attached = false;
   /// Let the program end by itself, even once its bug is certain.

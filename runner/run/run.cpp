@@ -33,6 +33,16 @@ std::set<std::string> ordered_names(const Scenario& scenario) {
   return names;
 }
 
+std::set<PointId> watched_for_block(const Scenario& scenario) {
+  std::set<PointId> points;
+  for (const Chain& chain : chains_of(scenario.order)) {
+    for (const std::optional<Moment>& entry : chain) {
+      if (entry && entry->stage == Stage::kBlocked) points.insert(entry->point);
+    }
+  }
+  return points;
+}
+
 /// What an experiment holds for longer than the scenario would is not taken from the program's time.
 Duration time_added(const Holds& holds, const Scenario& scenario) {
   Duration added{};
@@ -69,8 +79,10 @@ class Run {
                      .links = scenario_.links,
                      .browser = scenario_.browser,
                      .ordered_names = ordered_names(request.file.scenario),
+                     .watched_for_block = watched_for_block(scenario_),
                      .folder = workspace_.root(),
                      .state = workspace_.state(),
+                     .plain_state_path = [this] { return workspace_.plain_state_path(); },
                      .lookup = workspace_.lookup(),
                      .cwd = workspace_.cwd(),
                      .command_of = [this](pid_t pid) { return children_.command_of(pid); },
@@ -78,6 +90,7 @@ class Run {
                      .counter = counter_,
                      .scheduler = scheduler_,
                      .trace = request.observe ? &trace_ : nullptr,
+                     .listed_files = request.listed_files ? &*request.listed_files : nullptr,
                      .phrases = Phrases(record)},
         sources_(make_sources(for_sources_)) {
     checker_.heed(alarms_);
@@ -85,6 +98,7 @@ class Run {
       for (const auto& source : sources_) source->extend(environment);
     });
     for (const auto& source : sources_) source->arm();
+    for (const auto& source : sources_) source->amend(workspace_.surroundings());
     for (const Point& point : log::is_debugging() ? scenario_.points : std::vector<Point>())
       log::debug(cat("point ", quote(point.name), ": looking for ", flow(write_point(point, scenario_.points))));
     record_.unforced = request.unforced;
@@ -169,7 +183,12 @@ class Run {
     if (!scenario_.services.empty()) record_.deaths = run_.services.deaths(checker_.history());
     scheduler_.conclude(record_);
     for (PointId id = 0; id < record_.points.size(); ++id) record_.points[id].fitting = counter_.count(id);
-    for (const auto& source : sources_) source->conclude(record_);
+    try {
+      for (const auto& source : sources_) source->conclude(record_);
+    } catch (const ProgramTrouble& trouble) {
+      const std::string words = run_.program->last_words();
+      throw std::runtime_error(cat(trouble.what(), words.empty() ? "" : "\nthe program printed", words));
+    }
     if (ended) find_leaks();
   }
 

@@ -106,7 +106,7 @@ Workspace::Workspace(const Scenario& scenario, const Request& request)
     : root_(make_own_folder(request.folder)),
       state_(make_own_folder(root_ + "/state")),
       temporary_(make_temporary_folder(root_)),
-      program_(inherited_environment()),
+      surroundings_{inherited_environment()},
       lookup_([this](const std::string& name) {
         const auto found = program_.find(name);
         return found != program_.end() ? std::optional(Binding{found->second}) : std::nullopt;
@@ -142,7 +142,7 @@ void Workspace::furnish(const Scenario& scenario, const Request& request,
   // So that "miscue release" works in any command, also when miscue is not installed.
   fs::create_symlink(read_link(proc::kOwnProgram), state_.path() + "/miscue");
   program_["PATH"] = cat(state_.path(), ":", program_["PATH"]);
-  own_ = program_;
+  surroundings_.own = program_;
   program_["PATH"] = cat(program_["MISCUE_BIN"], ":", program_["PATH"]);
 
   write_files(scenario, request);
@@ -188,6 +188,18 @@ bool Workspace::is_full() const {
   // A total of zero means that there is no limit.
   return statvfs(root_.c_str(), &disk) == 0 &&
          ((disk.f_blocks > 0 && disk.f_bavail == 0) || (disk.f_files > 0 && disk.f_favail == 0));
+}
+
+std::string Workspace::plain_state_path() const {
+  // A socket's path has at most 107 bytes.
+  constexpr size_t kLongest = 80;
+  if (state_.path().size() <= kLongest && shell_words({state_.path()}) == state_.path() && !contains(root_, ":") &&
+      !contains(root_, "="))
+    return state_.path();
+  const std::string link = short_link_to(root_);
+  if (read_link(link) != root_ && symlink(root_.c_str(), link.c_str()) != 0)
+    throw_errno("cannot make the link " + link);
+  return link + state_.path().substr(root_.size());
 }
 
 std::string Workspace::in_scratch(const std::string& path) const { return fs::path(program_.at("MISCUE_TMP")) / path; }

@@ -4,6 +4,7 @@
 
 #include "fixture/base/surroundings.h"
 #include "fixture/journal/state_folder.h"
+#include "runner/points/source.h"
 #include "runner/run/request.h"
 #include "runner/run/server_ports.h"
 #include "runner/scenario/scenario.h"
@@ -31,13 +32,18 @@ class Workspace {
   [[nodiscard]] const std::string& cwd() const { return cwd_; }
   [[nodiscard]] const StateFolder& state() const { return state_; }
 
+  /// That of the state folder, through a link from /tmp if it would be too long for a socket or need quotes.
+  [[nodiscard]] std::string plain_state_path() const;
+
   /// `path` itself if it is absolute, and otherwise under `$MISCUE_TMP`.
   [[nodiscard]] std::string in_scratch(const std::string& path) const;
 
   /// For the system under test, which finds the fakes first on its PATH.
-  [[nodiscard]] const Environment& program_environment() const { return program_; }
+  [[nodiscard]] const Environment& program_environment() const { return surroundings_.program; }
   /// For the runner's own commands, which do not.
-  [[nodiscard]] const Environment& own_environment() const { return own_; }
+  [[nodiscard]] const Environment& own_environment() const { return surroundings_.own; }
+  [[nodiscard]] Surroundings& surroundings() { return surroundings_; }
+  [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
   [[nodiscard]] const Lookup& lookup() const { return lookup_; }
 
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_folders() const;
@@ -56,8 +62,8 @@ class Workspace {
   /// The run's `TMPDIR`, which may lead to its folder through a link.
   std::string temporary_;
   std::string cwd_;
-  Environment program_;
-  Environment own_;
+  Surroundings surroundings_;
+  Environment& program_ = surroundings_.program;
   Lookup lookup_;
   ServerPorts server_ports_;
 };

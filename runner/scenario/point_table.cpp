@@ -35,8 +35,8 @@ Point PointTable::parse(const MapEntry& entry, const std::vector<Link>& links) {
   Fields fields(entry.value);
   Point point = read_point(entry, fields, links);
   if (point.traits().has_actor) {
-    point.same_as = parse_relative(fields.find("same_as"), point.name);
-    point.other_than = parse_relative(fields.find("other_than"), point.name);
+    for (const Relation& relation : kRelations)
+      point.*relation.relative = parse_relative(fields.find(relation.key), point.name);
   }
   if (const auto in_agent = in_agents_.find(point.name); in_agent != in_agents_.end()) {
     point.optional = in_agent->second;

@@ -44,6 +44,7 @@ servers:
       - tool: {name: a}
 points:
   opens: {call: open, mode: read, inject: {delay: 1s}}
+  picks: {line: a.go, code: select, inject: {case: 1}}
   sends: {link: api, on: message, from: client, inject: drop}
   asks: {link: api, inject: {cut: 1}}
 order: [opens, {kill: {process: a}}]

@@ -160,10 +160,20 @@ class Generator {
   }
 
   Point place_in_code() {
-    const NativeSelector place{text(), flip() ? 0 : 42, maybe(&Generator::path)};
+    using enum CodeSelector::Kind;
+    using Fault = CodeSelector::Fault;
+    if (flip()) {
+      Point point{.selector = CodeSelector{.name = text(), .library = maybe(&Generator::path)}};
+      if (flip())
+        point.inject = {.fault = one_of<Fault>({{int64_t{-1}}, {int64_t{1} << 40U}, {2.0}, {0.1}, {1e100}, {-1e-9}})};
+      return point;
+    }
+    CodeSelector place{one_of({kLine, kAwait}), {}, flip() ? 0 : 42};
+    place.name.source = text().source + (place.kind == kAwait ? ".ts" : ".go");
+    if (place.line == 0) place.code = Matcher::containing({"total" + words()});
+    if (place.line == 0) place.within = maybe(&Generator::text);
     Point point{.selector = place};
-    if (place.line == 0 && flip())
-      point.inject = {.fault = one_of<NativeSelector::Fault>({int64_t{-1}, int64_t{1} << 40U, 2.0, 0.1, 1e100, -1e-9})};
+    if (place.kind == kLine && flip()) point.inject = {.fault = Fault{.select_case = 2}};
     return point;
   }
 
@@ -185,8 +195,9 @@ class Generator {
     point.process = maybe(&Generator::matcher);
     point.exe = maybe(&Generator::path);
     point.thread = maybe(&Generator::text);
-    if (earlier > 0 && flip()) point.same_as = below(earlier);
-    if (earlier > 0 && flip()) point.other_than = below(earlier);
+    for (const Relation& relation : kRelations) {
+      if (earlier > 0 && flip()) point.*relation.relative = below(earlier);
+    }
     if (point.inject) point.inject->signal = maybe(&Generator::signal);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <variant>
 
 #include "runner/commands/trace/noise.h"
 #include "runner/commands/trace/pattern.h"
@@ -59,69 +60,134 @@ class Numbering {
   std::map<Pattern, Count> counts_;
 };
 
-struct Line {
+/// One operation, or several alike in a row.
+struct Row {
   size_t number;
-  Pattern pattern;
-  size_t nth;
-  const Trace::Op* op;
+  OperationRecord seen;
+  std::string selector;
+  /// Equal for operations that are alike.
+  std::variant<Pattern, Strings> likeness;
   size_t times = 1;
 };
 
-std::string render(Line line, const Trace& trace) {
-  const OperationRecord seen = trace.to_record(*line.op);
-  line.pattern.nth = line.nth;
-  std::string remark = cat("# ", line.number);
-  if (!seen.thread.empty()) remark += cat(" [", seen.thread, "]");
-  if (!seen.result.empty() && seen.result != "ok") remark += " = " + seen.result;
-  if (line.times > 1) remark += cat(", ", line.times, " times");
-  const std::string name = line.op->family == Family::kOther ? seen.data + ": " : "";
-  return printable(cat("  ", name, flow(write_point(line.pattern.point())), "  ", remark)) + "\n";
-}
+/// The rows of a process, or of one of its threads or tasks that has lines of its own.
+struct Group {
+  std::string thread;
+  std::vector<Row> rows;
+};
+
+class Listing {
+ public:
+  Listing(const RunRecord& record, const ListingFilter& filter)
+      : record_(record),
+        trace_(record.trace),
+        filter_(filter),
+        noise_(record),
+        patterns_(record, vocabulary_),
+        numbering_(record) {
+    for (const Trace::Line& line : trace_.lines) threads_.emplace(line.seen.actor.id(), line.seen.thread);
+    auto line = trace_.lines.begin();
+    for (size_t index = 0; index < trace_.ops.size(); ++index) {
+      for (; line != trace_.lines.end() && line->began_us < trace_.ops[index].began_us; ++line) add_line(*line);
+      add_op(index);
+    }
+    for (; line != trace_.lines.end(); ++line) add_line(*line);
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::string text;
+    for (const Group& group : groups_) {
+      const OperationRecord& first = group.rows.front().seen;
+      const std::string command =
+          first.process.empty() ? "the runner" : shorten(Phrases(record_).text(first.process), 200);
+      text += printable(
+                  cat("# ", command, " (pid ", first.actor.pid, ")", group.thread.empty() ? "" : ", ", group.thread)) +
+              "\n";
+      for (const Row& row : group.rows) text += render(row, group);
+    }
+    text += shown_ == 0 ? "# No operation to show.\n" : "# The numbers give the order across processes and threads.\n";
+    const auto is_last = [](const Trace::Line& line) {
+      return line.selector.ends_with(cat("nth: ", Trace::Line::kMostTimes, "}"));
+    };
+    if (std::ranges::any_of(trace_.lines, is_last))
+      text += cat("# A line is listed only the first ", Trace::Line::kMostTimes, " times that it runs.\n");
+    if (left_out_ > 0)
+      text += cat("# Left out as the work of runtimes and tools: ", counted(left_out_, "operation"),
+                  "; --all shows them.\n");
+    if (trace_.dropped > 0) {
+      text +=
+          cat("# Only the first ", trace_.ops.size(), " operations were kept; there were ", trace_.dropped, " more.\n");
+    }
+    return text;
+  }
+
+ private:
+  static std::string render(const Row& row, const Group& group) {
+    const OperationRecord& seen = row.seen;
+    std::string remark = cat("# ", row.number);
+    if (seen.is_in_code()) remark += cat(" ", seen.paths.back());
+    if (!seen.thread.empty() && group.thread.empty()) remark += cat(" [", seen.thread, "]");
+    if (!seen.result.empty() && seen.result != "ok") remark += " = " + seen.result;
+    if (row.times > 1) remark += cat(", ", row.times, " times");
+    return printable(cat("  ", seen.call == "point" ? seen.data + ": " : "", row.selector, "  ", remark)) + "\n";
+  }
+
+  /// Returns the new row, whose selector is still to be filled in, or null if the one before is alike.
+  Row* add(const OperationRecord& seen, std::variant<Pattern, Strings> likeness) {
+    const auto thread = threads_.find(seen.actor.id());
+    const bool is_apart = thread != threads_.end() && !thread->second.empty();
+    // A process that calls exec is another program from then on.
+    const auto [entry, is_new] = index_of_.try_emplace({seen.actor.pid, seen.process, is_apart ? seen.actor.task : 0,
+                                                        is_apart && seen.actor.task == 0 ? seen.actor.thread : 0},
+                                                       groups_.size());
+    std::vector<Row>& rows =
+        (is_new ? groups_.emplace_back(Group{is_apart ? thread->second : ""}) : groups_[entry->second]).rows;
+    if (rows.empty() || rows.back().likeness != likeness || rows.back().seen.result != seen.result)
+      return &rows.emplace_back(Row{++shown_, seen, "", std::move(likeness)});
+    ++rows.back().times;
+    return nullptr;
+  }
+
+  void add_line(const Trace::Line& line) {
+    if (!is_asked_for(line.seen, filter_)) return;
+    if (Row* row = add(line.seen, Strings{line.seen.call, line.seen.paths.back(), line.seen.data}))
+      row->selector = line.selector;
+  }
+
+  void add_op(size_t index) {
+    const Trace::Op& op = trace_.ops[index];
+    const OperationRecord seen = trace_.to_record(op);
+    if (!is_asked_for(seen, filter_)) return;
+    if (!filter_.with_noise && filter_.paths.empty() && (is_noise(seen, record_) || noise_.has(seen, op.began_us))) {
+      ++left_out_;
+      return;
+    }
+    Pattern pattern = patterns_.describe(op);
+    Row* row = add(seen, pattern);
+    if (row == nullptr) return;
+    pattern.nth = numbering_.nth(index, pattern);
+    row->selector = flow(write_point(pattern.point()));
+  }
+
+  const RunRecord& record_;
+  const Trace& trace_;
+  const ListingFilter& filter_;
+  ToolNoise noise_;
+  Vocabulary vocabulary_;
+  PatternMaker patterns_;
+  Numbering numbering_;
+  /// The name of each actor that has lines.
+  std::map<ActorId, std::string> threads_;
+  std::map<std::tuple<pid_t, std::string, uint32_t, pid_t>, size_t> index_of_;
+  std::vector<Group> groups_;
+  size_t shown_ = 0;
+  size_t left_out_ = 0;
+};
 
 }  // namespace
 
 std::string list_operations(const RunRecord& record, const ListingFilter& filter) {
-  const Trace& trace = record.trace;
-  const Vocabulary vocabulary;
-  const PatternMaker patterns(record, vocabulary);
-  Numbering numbering(record);
-  // A process that calls exec is another program from then on.
-  std::map<std::pair<int, std::string>, size_t> index_of;
-  std::vector<std::vector<Line>> processes;
-  size_t shown = 0;
-  size_t noise = 0;
-  for (size_t index = 0; index < trace.ops.size(); ++index) {
-    const Trace::Op& op = trace.ops[index];
-    const OperationRecord seen = trace.to_record(op);
-    if (!is_asked_for(seen, filter)) continue;
-    if (!filter.with_noise && filter.paths.empty() && is_noise(seen, record)) {
-      ++noise;
-      continue;
-    }
-    const auto [entry, is_new] = index_of.try_emplace({seen.actor.pid, seen.process}, processes.size());
-    std::vector<Line>& lines = is_new ? processes.emplace_back() : processes[entry->second];
-    const Pattern pattern = patterns.describe(op);
-    if (!lines.empty() && lines.back().pattern == pattern && trace.to_record(*lines.back().op).result == seen.result) {
-      ++lines.back().times;
-    } else {
-      lines.push_back({++shown, pattern, numbering.nth(index, pattern), &op});
-    }
-  }
-
-  std::string text;
-  for (const std::vector<Line>& lines : processes) {
-    const OperationRecord first = trace.to_record(*lines.front().op);
-    const std::string command =
-        first.process.empty() ? "the runner" : shorten(Phrases(record).text(first.process), 200);
-    text += cat("# ", printable(command), " (pid ", first.actor.pid, ")\n");
-    for (const Line& line : lines) text += render(line, trace);
-  }
-  text += shown == 0 ? "# No operation to show.\n" : "# The numbers give the order across processes.\n";
-  if (noise > 0) text += cat("# Left out as start-up noise: ", counted(noise, "operation"), "; --all shows them.\n");
-  if (trace.dropped > 0) {
-    text += cat("# Only the first ", trace.ops.size(), " operations were kept; there were ", trace.dropped, " more.\n");
-  }
-  return text;
+  return Listing(record, filter).text();
 }
 
 }  // namespace miscue

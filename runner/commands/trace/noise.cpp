@@ -28,7 +28,40 @@ bool is_search(const OperationRecord& seen, const std::string& path, const RunRe
   return seen.call == "stat" && (contains(path, "bin/") || std::ranges::any_of(record.folders, leads_to));
 }
 
+bool is_test_runner(std::string_view command) {
+  return std::ranges::any_of(std::array{"/node_modules/", "vitest", "jest", "pytest", "execnet", "exec(eval(",
+                                        "surefire", "/go-build", ".test."},
+                             [command](const char* part) { return contains(command, part); });
+}
+
+bool is_tools_file(const std::string& path) {
+  return language_of(path) != Language::kNative || is_system_path(path) ||
+         std::ranges::any_of(std::array{".pytest_cache", "/.coverage", "/go-build", ".class", ".jar", "/surefire",
+                                        "package.json", "/jest", ".map"},
+                             [&path](const char* part) { return contains(path, part); });
+}
+
 }  // namespace
+
+ToolNoise::ToolNoise(const RunRecord& record) {
+  for (const Trace::Line& line : record.trace.lines) {
+    starts_.try_emplace({line.seen.actor.pid, line.seen.process}, line.began_us);
+    languages_.insert(language_of(line.seen.paths.back().substr(0, line.seen.paths.back().rfind(':'))));
+  }
+}
+
+bool ToolNoise::has(const OperationRecord& seen, int64_t at_us) const {
+  const auto start = starts_.find({seen.actor.pid, seen.process});
+  if (start == starts_.end()) {
+    const std::string_view program = std::string_view(seen.process).substr(0, seen.process.find(' '));
+    return !starts_.empty() && (languages_.contains(language_run_by(program)) || is_test_runner(seen.process) ||
+                                is_among({"npm", "npx"}, base_name(program)));
+  }
+  if (at_us < start->second || seen.call == "thread" || seen.call == "sleep") return true;
+  if (!seen.paths.empty()) return seen.call != "exec" && is_tools_file(seen.paths.back());
+  // A worker talks to its test runner through pipes.
+  return seen.port == OperationRecord::kNone && seen.fd != OperationRecord::kNone && is_test_runner(seen.process);
+}
 
 bool is_noise(const OperationRecord& seen, const RunRecord& record) {
   if (seen.paths.empty()) return is_pathless_noise(seen);

@@ -27,6 +27,8 @@ struct Location {
   /// For a line: its instructions, and those of the function that they lie in. A function has neither.
   Ranges line;
   Ranges function;
+  /// For reports: the text of the line, if its source is at hand.
+  std::string source;
 
   [[nodiscard]] bool is_line() const { return !function.list.empty(); }
 };

@@ -17,8 +17,11 @@ struct Caller {
   pid_t thread = 0;
   /// As it was when the program started. Empty for the runner's own shell.
   std::string_view command;
+  /// What a runtime says of the task that the thread is running, and of its name, which the kernel may not know.
+  uint32_t task = 0;
+  std::optional<std::string_view> name;
 
-  [[nodiscard]] Actor actor() const { return {pid, thread}; }
+  [[nodiscard]] Actor actor() const { return {pid, thread, task}; }
   /// The record of one of its operations, with only who made it filled in.
   [[nodiscard]] OperationRecord record() const;
 };

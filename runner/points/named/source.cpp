@@ -36,27 +36,13 @@ pid_t process_meant(pid_t peer, const Json* named) {
   return is_itself || parent == getpid() ? peer : parent;
 }
 
-/// The thread of that process that has this id in its own PID namespace.
-std::optional<pid_t> thread_meant(pid_t process, const Json* named) {
-  if (named == nullptr || !named->is_number_unsigned()) return std::nullopt;
-  const std::vector<pid_t> threads = proc::threads(process);
-  const auto is_it = [named](pid_t thread) { return *named == proc::own_id(thread); };
-  if (std::ranges::count(threads, named->get<pid_t>()) > 0 && is_it(named->get<pid_t>())) return named->get<pid_t>();
-  const auto found = std::ranges::find_if(threads, is_it);
-  return found == threads.end() ? std::nullopt : std::optional(*found);
-}
-
 /// One connection to the keeper's socket, which brings one point.
 class Client final : public Arrival {
  public:
   explicit Client(Fd connection) : socket(std::move(connection)) {}
 
   bool start(const Inject& inject) override {
-    if (inject.signal) {
-      for (const Descendant& process : Descendant::find([this](pid_t pid) { return pid == operation.actor.pid; })) {
-        was_signalled = process.signal(*inject.signal);
-      }
-    }
+    if (inject.signal) was_signalled = signal_descendant(operation.actor.pid, *inject.signal);
     say(point_protocol::kGo);
     return !inject.signal || was_signalled;
   }
@@ -164,7 +150,10 @@ class NamedSource final : public PointSource {
     const bool is_page = peer.pid == getpid();
     const pid_t process = is_page ? 0 : process_meant(peer.pid, find_path(message, "pid"));
     const Json* kind = find_path(message, "kind");
-    const std::optional<pid_t> thread = thread_meant(process, find_path(message, "thread"));
+    const Json* named = find_path(message, "thread");
+    const std::optional<pid_t> thread = named != nullptr && named->is_number_unsigned()
+                                            ? proc::thread_known_as(process, named->get<int64_t>())
+                                            : std::nullopt;
     if (thread) client->named_thread.emplace(process, *thread);
     client->operation = {.actor = {process, thread.value_or(kind == nullptr ? peer.pid : 0)},
                          .process = is_page ? "a page in a browser" : run_.command_of(process),

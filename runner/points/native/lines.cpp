@@ -244,6 +244,15 @@ std::set<int> lines_with_code(Binary& binary, const std::string& file) {
   return lines;
 }
 
+std::set<std::string> source_paths(Binary& binary, const std::string& file) {
+  std::set<std::string> paths;
+  CompiledUnit::each_in(binary, [&](CompiledUnit& unit) {
+    for (const char* name : unit.files()) paths.insert(unit.path_if(name, file));
+  });
+  paths.erase("");
+  return paths;
+}
+
 std::set<std::string> source_files(Binary& binary) {
   std::set<std::string> names;
   CompiledUnit::each_in(binary, [&names](CompiledUnit& unit) {

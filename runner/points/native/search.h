@@ -30,6 +30,9 @@ Locations find_line(Binary& binary, const SourceLine& wanted);
 /// The lines of that source file that have code.
 std::set<int> lines_with_code(Binary& binary, const std::string& file);
 
+/// The whole paths of its source files that end in `file`.
+std::set<std::string> source_paths(Binary& binary, const std::string& file);
+
 /// The names of all its source files, without their folders.
 std::set<std::string> source_files(Binary& binary);
 

@@ -24,12 +24,33 @@ std::string some_of(const Texts& texts, std::string_view separator) {
 
 }  // namespace
 
-void SymbolIndex::add(PointId point, const NativeSelector& place, const Lookup& lookup) {
+void SymbolIndex::add(PlaceSearch& search, const Lookup& lookup) {
+  const CodeSelector& place = search.selector;
   const std::string name = place.name.expand(lookup);
-  const SourceLine line{std::filesystem::path(name).lexically_normal(), place.line};
-  Query query = place.line == 0 ? Query{name, FunctionName(name)} : Query{cat(name, ":", place.line), line};
+  Query query =
+      place.kind == CodeSelector::Kind::kFunction
+          ? Query{search, name, FunctionName(name)}
+          : Query{search, place.code ? name : cat(name, ":", place.line), SourceLine{search.query.file(), place.line}};
   if (place.library) query.library.emplace(*place.library, lookup);
-  queries_.emplace(point, std::move(query));
+  queries_.emplace(search.id, std::move(query));
+}
+
+Locations SymbolIndex::find_source_line(Query& query, Binary& binary) {
+  auto& wanted = std::get<SourceLine>(query.place);
+  const bool is_by_code = query.search.selector.code.has_value();
+  Locations locations = is_by_code ? Locations() : find_line(binary, wanted);
+  const std::string choice = locations.choices.empty() ? "" : locations.choices.front();
+  const SourceFile* source = project_.read(choice.substr(0, choice.rfind(':')));
+  for (const std::string& path : is_by_code ? source_paths(binary, wanted.file) : std::set<std::string>()) {
+    const SourceFile* file = project_.read_as_built(path);
+    if (file == nullptr || query.search.search(*file).empty()) continue;
+    source = file;
+    wanted.number = query.search.spots.front().line;
+    query.text = cat(wanted.file, ":", wanted.number);
+    locations = find_line(binary, {path, wanted.number});
+  }
+  for (Location& location : locations.list) location.source = source != nullptr ? source->line(wanted.number) : "";
+  return locations;
 }
 
 const FileHits& SymbolIndex::hits(PointId point, const proc::Mapping& mapping, bool is_program) {
@@ -53,7 +74,7 @@ const FileHits& SymbolIndex::hits(PointId point, const proc::Mapping& mapping, b
   Binary binary(path, is_own);
   Locations locations =
       std::visit(Overloaded{[&](const FunctionName& name) { return find_function(binary, name); },
-                            [&](const SourceLine& line) { return is_own ? find_line(binary, line) : Locations(); }},
+                            [&](const SourceLine&) { return is_own ? find_source_line(query, binary) : Locations(); }},
                  query.place);
   if (!is_own && locations.fit < Fit::kWholeButForConst) return hits;
   for (Location& location : locations.list) {
@@ -65,12 +86,15 @@ const FileHits& SymbolIndex::hits(PointId point, const proc::Mapping& mapping, b
   return hits;
 }
 
+bool SymbolIndex::has_found(PointId point) const {
+  return std::ranges::any_of(queries_.at(point).searched_files, [](const auto& hits) { return hits.second.rank > 0; });
+}
+
 SymbolIndex::Account SymbolIndex::account_for(PointId point) const {
   const Query& query = queries_.at(point);
   if (query.files.empty())
     return {query.library ? R"(no process loaded a file that fits "library")" : "no program fitted its filters"};
-  const bool exists = std::ranges::any_of(query.searched_files, [](const auto& hits) { return hits.second.rank > 0; });
-  return std::visit([&](const auto& place) { return account_for(query, place, exists); }, query.place);
+  return std::visit([&](const auto& place) { return account_for(query, place, has_found(point)); }, query.place);
 }
 
 SymbolIndex::Account SymbolIndex::account_for(const Query& query, const FunctionName& name, bool exists) {

@@ -7,9 +7,9 @@
 
 #include "runner/linux/proc.h"
 #include "runner/model/glob.h"
+#include "runner/points/code/place_search.h"
 #include "runner/points/native/names.h"
 #include "runner/points/native/search.h"
-#include "runner/points/native/selector.h"
 
 namespace miscue {
 
@@ -22,15 +22,20 @@ class SymbolIndex {
     bool was_inlined = false;
   };
 
-  void add(PointId point, const NativeSelector& place, const Lookup& lookup);
+  explicit SymbolIndex(Project& project) : project_(project) {}
+
+  void add(PlaceSearch& search, const Lookup& lookup);
+  [[nodiscard]] bool is_empty() const { return queries_.empty(); }
 
   /// Stays valid. `is_program` says that the process was started from this file.
   const FileHits& hits(PointId point, const proc::Mapping& mapping, bool is_program);
 
+  [[nodiscard]] bool has_found(PointId point) const;
   [[nodiscard]] Account account_for(PointId point) const;
 
  private:
   struct Query {
+    PlaceSearch& search;
     std::string text;
     std::variant<FunctionName, SourceLine> place;
     std::optional<Glob> library;
@@ -40,9 +45,11 @@ class SymbolIndex {
     std::map<std::string, bool> files;
   };
 
+  Locations find_source_line(Query& query, Binary& binary);
   static Account account_for(const Query& query, const FunctionName& name, bool exists);
   static Account account_for(const Query& query, const SourceLine& line, bool exists);
 
+  Project& project_;
   std::map<PointId, Query> queries_;
 };
 

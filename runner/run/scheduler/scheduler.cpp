@@ -57,12 +57,25 @@ void Scheduler::arrive(const std::shared_ptr<Arrival>& arrival) {
   if (!pending.ordered) return start(pending);
   log_.begin_hold(point);
   carry_out(order_.arrive(point));
-  if (order_.is_held(point)) tell(*arrival, "is held until its turn");
+  if (!order_.is_held(point)) return;
+  tell(*arrival, "is held until its turn");
+  if (arrival->holds_thread) finish_deliveries_to(arrival->operation.actor);
+}
+
+void Scheduler::finish_deliveries_to(const Actor& held) {
+  std::vector<std::shared_ptr<Arrival>> delivered;
+  for (const Pending& pending : pending_) {
+    const Arrival& other = *pending.arrival;
+    if (pending.state == Pending::State::kRunning && other.operation.actor.thread == held.thread &&
+        other.is_delivered())
+      delivered.push_back(pending.arrival);
+  }
+  for (const std::shared_ptr<Arrival>& one : delivered) done(*one, true);
 }
 
 void Scheduler::done(const Arrival& arrival, bool counts) {
   Pending* pending = find(arrival);
-  if (pending == nullptr) return;
+  if (pending == nullptr || pending->state == Pending::State::kDone) return;
   pending->state = Pending::State::kDone;
   log_.done(arrival, counts);
   tell(arrival, counts ? "is done" : "has another result than the point asks for");
@@ -265,8 +278,8 @@ BlockedProof Scheduler::blocked_proof() const {
   BlockedProof::Run run{.folder = run_.workspace.root()};
   run.has_alarm = [this](pid_t pid) { return run_.tracer.has_alarm(pid); };
   for (const Pending& pending : pending_) {
-    const Actor& actor = pending.arrival->operation.actor;
-    if (pending.is_held() && actor.task == 0) run.held_threads.insert(actor.thread);
+    if (pending.is_held() && pending.arrival->holds_thread)
+      run.held_threads.insert(pending.arrival->operation.actor.thread);
   }
   return BlockedProof(std::move(run));
 }

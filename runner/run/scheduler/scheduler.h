@@ -67,6 +67,7 @@ class Scheduler final : public ArrivalListener {
   void tell(const Arrival& arrival, std::string_view what) const;
   Pending* find(const Arrival& arrival);
   Pending* find_ordered(PointId point);
+  void finish_deliveries_to(const Actor& held);
   void carry_out(const Moves& moves);
   void make(Move move);
   void start(Pending& pending);
