@@ -7,9 +7,9 @@
 namespace miscue {
 namespace {
 
-class Schedule {
+class RunQueue {
  public:
-  Schedule(const Suite& suite, const std::vector<Task>& tasks) : suite_(suite), tasks_(tasks) {
+  RunQueue(const Suite& suite, const std::vector<Task>& tasks) : suite_(suite), tasks_(tasks) {
     for (const Task& task : tasks) {
       summaries_.push_back({task.heading, task.file.errors});
       const size_t verdicts = task.file.errors.empty() ? task.repeat : 0;
@@ -82,16 +82,16 @@ class Schedule {
 }  // namespace
 
 void Suite::run(const std::vector<Task>& tasks) const {
-  Schedule schedule(*this, tasks);
+  RunQueue queue(*this, tasks);
   const Batch batch{
-      .next = [&schedule] { return schedule.next(); },
-      .take = [&schedule](size_t job, RunRecord record) { schedule.take(job, std::move(record)); },
-      .tick = [&schedule] { schedule.show_progress(); },
+      .next = [&queue] { return queue.next(); },
+      .take = [&queue](size_t job, RunRecord record) { queue.take(job, std::move(record)); },
+      .tick = [&queue] { queue.show_progress(); },
       .jobs = jobs,
       .load = load,
   };
   const int signal = batch.run();
-  schedule.tell_the_rest();
+  queue.tell_the_rest();
   if (signal != 0) throw Interrupted{signal};
 }
 

@@ -48,7 +48,7 @@ int trace(const TraceOptions& options) {
   Request request = options.scenario.empty() ? request_for_command(options) : request_for_scenario(options.scenario);
   request.unforced = request.observe = true;
   const bool wants_lines = is_among(options.calls, "line") || is_among(options.calls, "await");
-  if (options.calls.empty() || wants_lines) request.listed_files = options.libraries;
+  if (options.calls.empty() || wants_lines) request.steps = StepRequest{options.libraries};
   const auto [record, signal] = run_once(std::move(request));
   if (!record.error.empty() && !record.interrupted) throw std::runtime_error(record.error);
   print(list_operations(record, filter));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runner/model/order.h"
+#include "runner/model/steps.h"
 #include "runner/model/trace.h"
 
 /// All that a keeper saw of one run, as plain data. Times are in microseconds from the start of the run.
@@ -162,8 +163,9 @@ struct RunRecord {
 
   /// The run's folders, each with the variable that names it.
   std::vector<std::pair<std::string, std::string>> folders;
-  /// Only if it was asked for.
+  /// Each only if it was asked for.
   Trace trace;
+  StepTrace steps;
 
   /// The folder that this variable names, or nothing.
   [[nodiscard]] std::string folder(std::string_view variable) const {

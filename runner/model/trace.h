@@ -44,23 +44,10 @@ struct Trace {
     [[nodiscard]] uint32_t done_us() const { return ended_us != 0 ? ended_us : began_us; }
   };
 
-  /// A line of source that ran, or a result that was delivered for one.
-  struct Line {
-    /// How often each line is listed at most.
-    static constexpr int64_t kMostTimes = 10;
-
-    OperationRecord seen;
-    /// The point that matches just this, as YAML.
-    std::string selector;
-    int64_t began_us = 0;
-  };
-
   Strings words = {""};
   std::vector<Op> ops;
   /// How many more there were than could be kept.
   uint64_t dropped = 0;
-  /// Only if they were asked for.
-  std::vector<Line> lines;
 
   [[nodiscard]] OperationRecord to_record(const Op& op) const;
 };
@@ -73,9 +60,6 @@ class TraceWriter {
 
   /// The operation begins now. Returns its index, or nothing if there is no more room.
   std::optional<size_t> add(const OperationRecord& seen);
-  void add_line(const OperationRecord& seen, std::string selector) {
-    trace_.lines.push_back({seen, std::move(selector), now()});
-  }
   Trace::Op& at(size_t index) { return trace_.ops[index]; }
   /// In microseconds, as the trace counts them.
   [[nodiscard]] int64_t now() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }

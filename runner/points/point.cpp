@@ -95,7 +95,6 @@ Point read_point(const MapEntry& entry, Fields& fields, const std::vector<Link>&
   if (const auto nth = fields.find("nth")) {
     point.every = nth->is("every");
     if (!point.every) point.nth = nth->integer(1);
-    if (point.every && !point.inject) nth->fail(R"("nth: every" is for a point that has "inject")");
   }
   return point;
 }

@@ -77,8 +77,9 @@ struct SourceContext {
   ArrivalListener& scheduler;
   /// Where to list every operation that is seen, for `trace` and `hunt`. Null in other runs.
   TraceWriter* trace = nullptr;
-  /// Null unless the lines that run are to be listed too: those of the project, and those of these files.
-  const Strings* listed_files = nullptr;
+  /// Null unless the lines that run are to be listed.
+  const StepRequest* steps = nullptr;
+  Clock::time_point start;
   Phrases phrases;
 
   /// Counts an operation that fits these armed points, and says which of them it becomes.

@@ -29,7 +29,16 @@ void from_json(const nlohmann::json& json, ScenarioFile& file) {
 // NOLINTBEGIN: the library's macros.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Actor, pid, thread, task)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperationRecord, actor, process, thread, call, paths, fd, port, mode, data, result)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trace::Line, seen, selector, began_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, key, is_result, file, line, text, code, is_whole_text, within, cases)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeStep::At, place, nth)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeStep, at, actor, party, visit, key, came_us, started_us, choice, is_timer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepTrace, places, actors, steps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule::Turn, step, party, choice, gap_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule::Hold, held, quiet_us, longest_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule::Pin, held, first, longest_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, policy, seed, course, followed, holds, pins, choices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepRequest, libraries, most_times, most_in_scripts, has_native, ignored_places,
+                                   schedule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waiter, process, thread, waits_in)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Delays, count, first_end_us, last_end_us, longest_gap_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointRecord, matched, fitting, operation, injected, at_us, holds, delays, closest,
@@ -40,10 +49,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stall, chain, index, ground, at_us, waiters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FaultRecord, agent, fault, fired, why, at_us, pid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, error, interrupted, unforced, exit, timed_out, waiters, duration_us,
                                    points, entries, stalls, faults, agent_errors, expect, shows, leaks, warnings,
-                                   outputs, folders, ended_early, calls, is_fixture, exit_us, uncalled, deaths)
+                                   outputs, folders, ended_early, calls, is_fixture, exit_us, uncalled, deaths, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryId, chain, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, file, base, folder, unforced, observe, listed_files, attached, runs_to_end,
-                                   holds, debug)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, file, base, folder, unforced, observe, steps, attached, runs_to_end, holds,
+                                   debug)
 // NOLINTEND
 
 namespace {
@@ -84,7 +93,7 @@ Request read_request(int fd) {
 std::string encode(const RunRecord& record) {
   const Trace& seen = record.trace;
   std::string bytes = with_length(to_bytes(record));
-  bytes += with_length(to_bytes({seen.words, seen.dropped, seen.ops.size(), seen.lines}));
+  bytes += with_length(to_bytes({seen.words, seen.dropped, seen.ops.size()}));
   bytes.append(reinterpret_cast<const char*>(seen.ops.data()), std::span(seen.ops).size_bytes());
   return bytes;
 }
@@ -93,7 +102,7 @@ RunRecord decode_record(std::string_view bytes) {
   RunRecord record = nlohmann::json::from_cbor(take_bytes(bytes, take_number(bytes)));
   Trace& seen = record.trace;
   const nlohmann::json about = nlohmann::json::from_cbor(take_bytes(bytes, take_number(bytes)));
-  seen = {about.at(0), std::vector<Trace::Op>(about.at(2).get<size_t>()), about.at(1), about.at(3)};
+  seen = {about.at(0), std::vector<Trace::Op>(about.at(2).get<size_t>()), about.at(1)};
   const size_t size = std::span(seen.ops).size_bytes();
   take_bytes(bytes, size).copy(reinterpret_cast<char*>(seen.ops.data()), size);
   return record;

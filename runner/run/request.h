@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "runner/model/steps.h"
 #include "runner/scenario/load.h"
 #include "runner/verdict/patience.h"
 
@@ -17,8 +18,8 @@ struct Request {
   bool unforced = false;
   /// Record every operation.
   bool observe = false;
-  /// If set, record the lines of source that run too: those of the project, and those of these files.
-  std::optional<Strings> listed_files;
+  /// If set, record the lines of source that run.
+  std::optional<StepRequest> steps;
   /// Give the program the keeper's stdin, and its stderr for both outputs.
   bool attached = false;
   /// Let the program end by itself, even once its bug is certain.

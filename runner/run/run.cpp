@@ -90,7 +90,8 @@ class Run {
                      .counter = counter_,
                      .scheduler = scheduler_,
                      .trace = request.observe ? &trace_ : nullptr,
-                     .listed_files = request.listed_files ? &*request.listed_files : nullptr,
+                     .steps = request.steps ? &*request.steps : nullptr,
+                     .start = start_,
                      .phrases = Phrases(record)},
         sources_(make_sources(for_sources_)) {
     checker_.heed(alarms_);

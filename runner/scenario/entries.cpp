@@ -28,7 +28,10 @@ std::optional<Entry> parse_moment(const Field& field, PointTable& points) {
     return std::nullopt;
   }
   const Point& point = points.at(*id);
-  if (point.every) field.fail(quote(point.name) + R"( has "nth: every", so it cannot be ordered)");
+  if (point.every && (stage != Stage::kReached || point.result()))
+    field.fail(
+        quote(point.name) + R"( has "nth: every", so it cannot be ordered)",
+        point.result() ? "" : cat("write ", point.name, ".reached to hold all its actors until the end of the list"));
   if (stage == Stage::kReturned && never_returns(point)) field.fail("an exit never returns");
   return Moment{*id, stage};
 }

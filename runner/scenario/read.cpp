@@ -120,6 +120,17 @@ Strings server_prefixes(const std::vector<Agent>& agents) {
   return prefixes;
 }
 
+void refuse_idle_points(const std::optional<Field>& points, const Scenario& scenario) {
+  for (const MapEntry& entry : points && points->is_map() ? points->entries() : std::vector<MapEntry>()) {
+    const auto point = std::ranges::find(scenario.points, entry.key.node().text, &Point::name);
+    if (point == scenario.points.end() || !point->every || point->inject ||
+        scenario.orders(point - scenario.points.begin()))
+      continue;
+    Field(*entry.value.node().find("nth"), "nth", entry.value.problems())
+        .fail(R"("nth: every" is for a point that has "inject", or is in the order)");
+  }
+}
+
 void parse_top_level(const Field& root, Scenario& scenario) {
   Fields fields(root);
   if (const auto version = fields.find("miscue"); version && version->integer(1) != Scenario::kFormat) {
@@ -144,6 +155,7 @@ void parse_top_level(const Field& root, Scenario& scenario) {
   }
   if (const auto order = fields.find("order")) scenario.order = parse_order(*order, known);
   scenario.points = points.take();
+  refuse_idle_points(fields.find("points"), scenario);
   if (const auto expect = fields.find("expect")) {
     scenario.expect = parse_checks(*expect, CheckTime::kAfterRun, scenario.agents);
   }

@@ -190,11 +190,13 @@ class Walkthrough : public Sandbox, public ::testing::WithParamInterface<std::st
 
 INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough,
                          ::testing::Values("tutorial", "agents", "dialects", "daemons", "servers", "functions",
-                                           "links"));
+                                           "source", "links"));
 
 INSTANTIATE_TEST_SUITE_P(Cookbook, Walkthrough,
                          ::testing::Values("cookbook/fails-in-ci", "cookbook/file-not-found", "cookbook/port-in-use",
-                                           "cookbook/hangs-at-shutdown", "cookbook/point-never-matched"));
+                                           "cookbook/hangs-at-shutdown", "cookbook/point-never-matched",
+                                           "cookbook/node-late-result", "cookbook/python-background-task",
+                                           "cookbook/java-check-then-act", "cookbook/go-select"));
 
 TEST_P(Walkthrough, PrintsWhatThePageShows) {
   int followed = 0;

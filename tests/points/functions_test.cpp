@@ -269,7 +269,7 @@ TEST_F(Functions, BadSelectorsAreRefusedAtTheirPlace) {
            {"{function: f, inject: {error: EIO}}", "is for system calls"},
            {"{function: f, inject: {return: many}}", "a whole number"},
            {"{line: a.c:1, inject: {return: 1}}", "is for a point that has \"function\""},
-           {"{call: open, library: libc.so.6}", "is for a point that has \"function\" or \"line\""}}) {
+           {"{call: open, library: libc.so.6}", "is for a point that has \"function\", \"line\" or \"await\""}}) {
     EXPECT_TRUE(ended(run(cat("run: 'true'\npoints:\n  p: ", point)), 2, {"race.yaml:3:", message}));
   }
 }

@@ -7,11 +7,6 @@
 
 namespace miscue {
 
-uint64_t mix(uint64_t one, uint64_t other) {
-  boost::hash_combine(one, other);
-  return one;
-}
-
 IndexedTrace::IndexedTrace(std::shared_ptr<const RunRecord> record, const Vocabulary& vocabulary)
     : record_(std::move(record)), vocabulary_(vocabulary), writer_(*record_, vocabulary) {
   // Programs do the same thing over and over, so the work is done once for each different operation.

@@ -15,9 +15,6 @@ using OpIndex = uint32_t;
 /// Stands for what an operation is, and is the same for it in every run.
 using Site = uint64_t;
 
-/// One hash of two.
-uint64_t mix(uint64_t one, uint64_t other);
-
 /// One observed run, with each operation given a name that holds from run to run.
 class IndexedTrace {
  public:

@@ -85,13 +85,14 @@ class Listing {
         noise_(record),
         patterns_(record, vocabulary_),
         numbering_(record) {
-    for (const Trace::Line& line : trace_.lines) threads_.emplace(line.seen.actor.id(), line.seen.thread);
-    auto line = trace_.lines.begin();
+    for (const OperationRecord& who : record.steps.actors) threads_.emplace(who.actor.id(), who.thread);
+    const std::vector<CodeStep>& steps = record.steps.steps;
+    auto step = steps.begin();
     for (size_t index = 0; index < trace_.ops.size(); ++index) {
-      for (; line != trace_.lines.end() && line->began_us < trace_.ops[index].began_us; ++line) add_line(*line);
+      for (; step != steps.end() && step->came_us < trace_.ops[index].began_us; ++step) add_step(*step);
       add_op(index);
     }
-    for (; line != trace_.lines.end(); ++line) add_line(*line);
+    for (; step != steps.end(); ++step) add_step(*step);
   }
 
   [[nodiscard]] std::string text() const {
@@ -106,11 +107,9 @@ class Listing {
       for (const Row& row : group.rows) text += render(row, group);
     }
     text += shown_ == 0 ? "# No operation to show.\n" : "# The numbers give the order across processes and threads.\n";
-    const auto is_last = [](const Trace::Line& line) {
-      return line.selector.ends_with(cat("nth: ", Trace::Line::kMostTimes, "}"));
-    };
-    if (std::ranges::any_of(trace_.lines, is_last))
-      text += cat("# A line is listed only the first ", Trace::Line::kMostTimes, " times that it runs.\n");
+    const auto is_last = [](const CodeStep& step) { return step.at.front().nth == StepRequest::kUsualTimes; };
+    if (std::ranges::any_of(record_.steps.steps, is_last))
+      text += cat("# A line is listed only the first ", StepRequest::kUsualTimes, " times that it runs.\n");
     if (left_out_ > 0)
       text += cat("# Left out as the work of runtimes and tools: ", counted(left_out_, "operation"),
                   "; --all shows them.\n");
@@ -148,10 +147,12 @@ class Listing {
     return nullptr;
   }
 
-  void add_line(const Trace::Line& line) {
-    if (!is_asked_for(line.seen, filter_)) return;
-    if (Row* row = add(line.seen, Strings{line.seen.call, line.seen.paths.back(), line.seen.data}))
-      row->selector = line.selector;
+  void add_step(const CodeStep& step) {
+    const OperationRecord seen = record_.steps.to_record(step);
+    if (!is_asked_for(seen, filter_)) return;
+    if (Row* row = add(seen, Strings{seen.call, seen.paths.back(), seen.data}))
+      row->selector =
+          flow(write_point({.selector = CodeSelector::of(record_.steps.place_of(step)), .nth = step.at.front().nth}));
   }
 
   void add_op(size_t index) {

@@ -44,9 +44,12 @@ bool is_tools_file(const std::string& path) {
 }  // namespace
 
 ToolNoise::ToolNoise(const RunRecord& record) {
-  for (const Trace::Line& line : record.trace.lines) {
-    starts_.try_emplace({line.seen.actor.pid, line.seen.process}, line.began_us);
-    languages_.insert(language_of(line.seen.paths.back().substr(0, line.seen.paths.back().rfind(':'))));
+  for (const CodeStep& step : record.steps.steps) {
+    const OperationRecord& who = record.steps.actors[step.actor];
+    const Language language = language_of(record.steps.place_of(step).file);
+    if (language == Language::kNative) continue;
+    starts_.try_emplace({who.actor.pid, who.process}, step.came_us);
+    languages_.insert(language);
   }
 }
 

@@ -66,10 +66,9 @@ std::map<PointId, std::set<std::string>> AddressSpace::find_sites(pid_t thread, 
   return ambiguous;
 }
 
-void AddressSpace::plant_traps(pid_t thread, const std::function<bool(PointId)>& is_wanted) const {
+void AddressSpace::plant_traps(pid_t thread, const std::function<bool(const Stop&)>& is_wanted) const {
   for (const auto& [address, site] : sites_) {
-    if (std::ranges::any_of(site.points, is_wanted, &std::pair<PointId, const Location*>::first))
-      write_code(thread, address, processor::trap_instruction());
+    if (std::ranges::any_of(site.points, is_wanted)) write_code(thread, address, processor::trap_instruction());
   }
 }
 

@@ -22,13 +22,16 @@ namespace miscue {
 /// Each method that takes a thread needs it to be stopped.
 class AddressSpace {
  public:
+  /// A point, and which of its locations this is.
+  using Stop = std::pair<PointId, const Location*>;
+
   /// An address at which points begin.
   struct Site {
     std::string code;
     /// What was added to the addresses of its file.
     uint64_t bias = 0;
     /// In the order of the scenario. Empty if a file that was loaded later fits them better.
-    std::vector<std::pair<PointId, const Location*>> points;
+    std::vector<Stop> points;
   };
 
   using Search = std::function<const FileHits&(PointId, const proc::Mapping&, bool is_program)>;
@@ -38,7 +41,7 @@ class AddressSpace {
   std::map<PointId, std::set<std::string>> find_sites(pid_t thread, const Search& search,
                                                       const std::vector<PointId>& points);
 
-  void plant_traps(pid_t thread, const std::function<bool(PointId)>& is_wanted) const;
+  void plant_traps(pid_t thread, const std::function<bool(const Stop&)>& is_wanted) const;
   void remove_trap(pid_t thread, uint64_t address) const;
 
   [[nodiscard]] const Site* site_at(uint64_t address) const;

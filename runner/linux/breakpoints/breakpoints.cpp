@@ -18,7 +18,7 @@ AddressSpace& Breakpoints::find_sites(const Caller& caller) {
 }
 
 void Breakpoints::on_new_code(const Caller& caller) {
-  find_sites(caller).plant_traps(caller.thread, [this](PointId point) { return listener_.is_wanted(point); });
+  find_sites(caller).plant_traps(caller.thread, std::bind_front(&CodeListener::is_wanted, &listener_));
 }
 
 void Breakpoints::on_exec(const Caller& caller) {
@@ -72,7 +72,7 @@ bool Breakpoints::take_trap(const Caller& caller) {
   if (site == nullptr) return false;
 
   Thread& thread = threads_.try_emplace(caller.thread, Thread{caller.thread, caller.pid}).first->second;
-  if (std::ranges::none_of(site->points, [this](const auto& point) { return listener_.is_wanted(point.first); })) {
+  if (std::ranges::none_of(site->points, std::bind_front(&CodeListener::is_wanted, &listener_))) {
     space.remove_trap(caller.thread, address);
     processor::jump(caller.thread, address);
     go_on(thread);
@@ -106,6 +106,13 @@ bool Breakpoints::start(Frame& frame, const std::variant<int64_t, double>* value
   return true;
 }
 
+void Breakpoints::pass(Frame& frame) {
+  Thread& thread = threads_.at(frame.thread_);
+  frame.state_ = Frame::State::kOver;
+  std::erase_if(thread.frames, [&frame](const auto& one) { return one.get() == &frame; });
+  go_on(thread);
+}
+
 bool Breakpoints::resume(Frame& frame) {
   // A thread that has been killed is no longer at this stop, though we may not have heard of it yet.
   siginfo_t cause{};
@@ -113,10 +120,7 @@ bool Breakpoints::resume(Frame& frame) {
       (cause.si_code != TRAP_TRACE && cause.si_code != TRAP_HWBKPT && cause.si_code != processor::kTrapCode)) {
     return false;
   }
-  Thread& thread = threads_.at(frame.thread_);
-  frame.state_ = Frame::State::kOver;
-  std::erase_if(thread.frames, [&frame](const auto& one) { return one.get() == &frame; });
-  go_on(thread);
+  pass(frame);
   return true;
 }
 

@@ -18,17 +18,16 @@ class CodeListener {
 
   /// What a file that a process has loaded has for a point. `is_program` says that the process was started from it.
   virtual const FileHits& hits_in(PointId point, const proc::Mapping& mapping, bool is_program) = 0;
-  /// Once this is false it must stay so, since the point's traps are then taken out.
-  [[nodiscard]] virtual bool is_wanted(PointId point) const = 0;
+  /// Once this is false it must stay so, since the trap is then taken out.
+  [[nodiscard]] virtual bool is_wanted(const AddressSpace::Stop& stop) const = 0;
 
   /// The point gets no traps in this process.
   virtual void on_ambiguity(PointId point, const Caller& caller, const std::set<std::string>& choices) = 0;
 
   /// A thread stands in front of these points. Returns the location of the one that it is to be held at, if any.
-  virtual std::optional<std::pair<PointId, const Location*>> choose(const Caller& caller,
-                                                                    const AddressSpace::Site& site) = 0;
+  virtual std::optional<AddressSpace::Stop> choose(const Caller& caller, const AddressSpace::Site& site) = 0;
 
-  /// It waits there until `Breakpoints::start`. Set the frame's callbacks.
+  /// It waits there until `Breakpoints::start` or `pass`. Set the frame's callbacks.
   virtual void on_frame(PointId point, const Caller& caller, const Location& location,
                         const std::shared_ptr<Frame>& frame) = 0;
 };
@@ -51,6 +50,8 @@ class Breakpoints {
   /// Lets the thread into its function or line, with a signal if one is given. With a value, the function only returns
   /// that.
   bool start(Frame& frame, const std::variant<int64_t, double>* value, std::optional<int> signal);
+  /// Lets it go on in place of that, without following it.
+  void pass(Frame& frame);
   /// Lets it go on afterwards. Returns false if it has been killed.
   bool resume(Frame& frame);
 

@@ -78,7 +78,8 @@ class BracedOutline {
 
   /// The first token of the body of `name = (…) => …`, `name: function (…) {` and their kin.
   [[nodiscard]] std::optional<size_t> body_assigned_to(size_t name) const {
-    size_t at = tokens_[past_annotation(name + 1)].is("=") ? past_annotation(name + 1) : name + 1;
+    const size_t past_type = tokens_[name + 1].is(":") ? past_annotation(name + 1) : name + 1;
+    size_t at = tokens_[past_type].is("=") ? past_type : name + 1;
     if (!tokens_[at].is("=") && !(tokens_[at].is(":") && tokens_[name - 1].is_any({"{", ","}))) return std::nullopt;
     at += tokens_[at + 1].is("async") ? 2 : 1;
     const bool is_arrow = !tokens_[at].is("function");
@@ -101,9 +102,12 @@ class BracedOutline {
   void add_function(size_t name, size_t body) {
     Function function{names_of(scopes_), tokens_[name].line, body};
     const size_t depth = function.path.size();
-    // C++ defines a method outside its class, as `Box::put`.
-    for (size_t part = name; part == name || tokens_[part + 1].is("::"); part -= 2)
-      function.path.emplace(function.path.begin() + static_cast<ptrdiff_t>(depth), tokens_[part].text);
+    // C++ defines a method outside its class as `Box::put`, and JavaScript as `Box.prototype.put`.
+    for (size_t part = name; part == name || (tokens_[part + 1].is_any({"::", "."}) && tokens_[part].is_word());
+         part -= 2) {
+      if (part == name || !tokens_[part].is_any({"prototype", "this"}))
+        function.path.emplace(function.path.begin() + static_cast<ptrdiff_t>(depth), tokens_[part].text);
+    }
     function.last = tokens_[body].is("{") ? tokens_[body].partner : last_of_expression(body);
     if (tokens_[body].is("{")) ++function.entry;
     // The functions that JavaScript declares first are hoisted, and nothing runs at their place.

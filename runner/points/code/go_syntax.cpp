@@ -143,4 +143,13 @@ class GoParser {
 
 std::vector<GoFunction> parse_go(const Tokens& tokens) { return GoParser(tokens).parse(); }
 
+std::optional<int> cases_of_select(const Tokens& tokens, int line) {
+  for (const GoFunction& function : parse_go(tokens)) {
+    for (const GoSelect& select : function.selects) {
+      if (tokens[select.keyword].line == line) return static_cast<int>(select.clauses.size());
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace miscue

@@ -37,4 +37,7 @@ struct GoFunction {
 
 std::vector<GoFunction> parse_go(const Tokens& tokens);
 
+/// How many clauses the `select` has that begins on this line, if one does.
+std::optional<int> cases_of_select(const Tokens& tokens, int line);
+
 }  // namespace miscue

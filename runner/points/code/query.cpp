@@ -17,8 +17,20 @@ std::string dotted(std::string_view name) {
 
 bool is_whole_name(const Function& function, std::string_view name) { return join(function.path, ".") == dotted(name); }
 
-size_t count_fits(const CodeSelector& selector, const SourceFile& file, Project& project) {
-  return PlaceQuery(selector, false, nullptr, project).find_in(file).size();
+bool is_in_any(const std::vector<const Function*>& functions, const SourceFile& file, int line) {
+  return std::ranges::any_of(functions, [&](const Function* function) {
+    return file.lines_of(*function).first <= line && line <= file.lines_of(*function).last;
+  });
+}
+
+/// How many lines a place would fit by its code.
+size_t count_fits(const SourcePlace& place, const SourceFile& file) {
+  const std::vector<const Function*> functions = functions_named(file, place.within);
+  return std::ranges::count_if(file.code_lines(), [&](const auto& entry) {
+    const std::string_view text = file.line(entry.first);
+    return (place.is_whole_text ? text == place.code : contains(text, place.code)) &&
+           (place.within.empty() || is_in_any(functions, file, entry.first));
+  });
 }
 
 /// The beginning of a line, up to the end of a word.
@@ -28,12 +40,6 @@ std::string beginning_of(std::string_view line) {
   const size_t cut = line.size() > kLongest ? line.rfind(' ', kLongest) : std::string::npos;
   line = line.substr(0, cut);
   return std::string(line.substr(0, std::max<size_t>(line.find_last_not_of(" {;:") + 1, 1)));
-}
-
-Matcher exactly(std::string_view line) {
-  Problems none;
-  const Node tree = Node::map("is", Node::string(Text::literal(line).source));
-  return Matcher(Field(tree, "code", none));
 }
 
 }  // namespace
@@ -55,25 +61,34 @@ bool Spot::is_like(const Spot& other) const {
   return is_same_text && (function != nullptr ? function->path == other.function->path : line == other.line);
 }
 
-CodeSelector selector_for(const Spot& spot, Project& project) {
+void name_place(const Spot& spot, Project& project, SourcePlace& place) {
   const SourceFile& file = *spot.file;
-  const std::string name = project.short_name(file.path());
-  if (spot.function != nullptr) return {spot.kind, Text::literal(cat(name, ":", join(spot.function->path, ".")))};
-  std::vector<std::optional<Text>> scopes = {std::nullopt};
+  place.is_result = spot.kind == CodeSelector::Kind::kAwait;
+  place.file = project.short_name(file.path());
+  place.line = spot.line;
+  place.text = file.line(spot.line);
+  Strings scopes = {""};
   for (const Function& function : file.functions()) {
-    const LineRange lines = file.lines_of(function);
-    if (lines.first <= spot.line && spot.line <= lines.last)
-      scopes.emplace_back(Text::literal(join(function.path, ".")));
+    if (is_in_any({&function}, file, spot.line)) scopes.push_back(join(function.path, "."));
   }
-  const std::string line(file.line(spot.line));
-  for (const std::optional<Text>& scope : is_utf8(line) ? scopes : decltype(scopes)()) {
-    for (const Matcher& code :
-         {Matcher::containing({beginning_of(line)}), Matcher::containing({line}), exactly(line)}) {
-      CodeSelector selector{spot.kind, Text::literal(name), 0, code, scope};
-      if (count_fits(selector, file, project) == 1) return selector;
+  for (const std::string& scope : is_utf8(place.text) ? scopes : Strings()) {
+    place.within = scope;
+    for (const auto& [code, is_whole] :
+         {std::pair(beginning_of(place.text), false), std::pair(place.text, false), std::pair(place.text, true)}) {
+      place.code = code;
+      place.is_whole_text = is_whole;
+      if (count_fits(place, file) == 1) return;
     }
   }
-  return {spot.kind, Text::literal(name), spot.line};
+  place.code = place.within = "";
+}
+
+CodeSelector selector_for(const Spot& spot, Project& project) {
+  if (spot.function != nullptr)
+    return {spot.kind, Text::literal(cat(project.short_name(spot.file->path()), ":", join(spot.function->path, ".")))};
+  SourcePlace place;
+  name_place(spot, project, place);
+  return CodeSelector::of(place);
 }
 
 PlaceQuery::PlaceQuery(const CodeSelector& selector, bool is_native_only, const Lookup& lookup, Project& project)
@@ -112,7 +127,7 @@ void PlaceQuery::find_own_functions() {
     std::error_code gone;
     if (language_of(path) == Language::kNative || !std::filesystem::is_regular_file(path, gone)) return false;
     const SourceFile* file = contains(try_read_file(path).value_or(""), word) ? project_.read(path) : nullptr;
-    return file != nullptr && !functions_named(*file, function_).empty();
+    return file != nullptr && !file->is_generated() && !functions_named(*file, function_).empty();
   });
   const auto has_whole = [this](const std::string& path) {
     return is_whole_name(*functions_named(*project_.read(path), function_).front(), function_);
@@ -146,10 +161,7 @@ std::vector<Spot> PlaceQuery::find_in(const SourceFile& file) const {
   }
   for (const auto& entry : file.code_lines()) {
     const int line = entry.first;
-    const auto encloses = [&](const Function* function) {
-      return file.lines_of(*function).first <= line && line <= file.lines_of(*function).last;
-    };
-    if (!function_.empty() && std::ranges::none_of(functions, encloses)) continue;
+    if (!function_.empty() && !is_in_any(functions, file, line)) continue;
     if (code_ ? code_->matches(file.line(line)) : line == selector_.line)
       spots.push_back({selector_.kind, &file, line});
   }

@@ -18,7 +18,9 @@ struct Spot {
   [[nodiscard]] bool is_like(const Spot& other) const;
 };
 
-/// The shortest selector that fits only this spot, and that still does when lines are added above it.
+/// Fills in the shortest name that fits only this line, and that still does when lines are added above it.
+void name_place(const Spot& spot, Project& project, SourcePlace& place);
+/// The same as a selector, also for a function.
 CodeSelector selector_for(const Spot& spot, Project& project);
 
 /// A selector with its variables filled in, which looks for its place in source files.

@@ -52,10 +52,24 @@ std::variant<int64_t, double> read_returned(const Field& field) {
   return value;
 }
 
+Matcher exactly(std::string_view line) {
+  Problems none;
+  const Node tree = Node::map("is", Node::string(Text::literal(line).source));
+  return Matcher(Field(tree, "code", none));
+}
+
 }  // namespace
 
 const char* key_of(CodeSelector::Kind kind) {
   return std::array{"function", "line", "await"}[static_cast<size_t>(kind)];
+}
+
+CodeSelector CodeSelector::of(const SourcePlace& place) {
+  CodeSelector it{place.is_result ? Kind::kAwait : Kind::kLine, Text::literal(place.file)};
+  if (place.code.empty()) it.line = place.line;
+  if (!place.code.empty()) it.code = place.is_whole_text ? exactly(place.code) : Matcher::containing({place.code});
+  if (!place.within.empty()) it.within = Text::literal(place.within);
+  return it;
 }
 
 CodeSelector CodeSelector::read(Fields& point, const std::vector<Link>& /*links*/) {

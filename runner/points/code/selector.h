@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "fixture/script/matcher.h"
+#include "runner/model/steps.h"
 #include "runner/points/kind.h"
 
 namespace miscue {
@@ -37,6 +38,7 @@ struct CodeSelector {
   /// A glob on the native program or library that it is in.
   std::optional<Text> library;
 
+  static CodeSelector of(const SourcePlace& place);
   static CodeSelector read(Fields& point, const std::vector<Link>& links);
   void write(Node& point) const;
   std::optional<Fault> read_fault(Fields& inject) const;

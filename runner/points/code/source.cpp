@@ -16,14 +16,19 @@ class CodeSource final : public PointSource {
   void arm() override {
     project_.emplace(run_.cwd, run_.lookup("MISCUE_TMP").value_or(Binding{}).text);
     for (const auto& point : points_) searches_.try_emplace(point.id, point, run_, *project_);
-    native_.emplace(searches_, *project_, run_);
-    runtimes_.emplace(searches_, *project_, run_);
+    StepLog* steps = run_.steps != nullptr ? &steps_.emplace(*project_, run_) : nullptr;
+    native_.emplace(searches_, *project_, steps, run_);
+    runtimes_.emplace(searches_, *project_, steps, run_);
   }
 
   void amend(Surroundings& surroundings) override { runtimes_->amend(surroundings); }
-  void watch(Poller& poller) override { runtimes_->watch(poller); }
+  void watch(Poller& poller) override {
+    if (steps_) steps_->watch(poller);
+    runtimes_->watch(poller);
+  }
 
   void conclude(RunRecord& record) const override {
+    if (steps_) steps_->conclude(record);
     runtimes_->conclude(record);
     for (const auto& [id, search] : searches_) {
       PointRecord& point = record.points[id];
@@ -75,6 +80,7 @@ class CodeSource final : public PointSource {
   const SourceContext& run_;
   std::optional<Project> project_;
   PlaceSearches searches_;
+  std::optional<StepLog> steps_;
   std::optional<NativeSource> native_;
   std::optional<RuntimeSource> runtimes_;
 };
@@ -82,7 +88,7 @@ class CodeSource final : public PointSource {
 }  // namespace
 
 void CodeSelector::add_sources(const Selection<CodeSelector>& points, const SourceContext& run, PointSources& sources) {
-  if (!points.empty() || run.listed_files != nullptr) sources.push_back(std::make_unique<CodeSource>(points, run));
+  if (!points.empty() || run.steps != nullptr) sources.push_back(std::make_unique<CodeSource>(points, run));
 }
 
 }  // namespace miscue

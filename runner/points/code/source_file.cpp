@@ -27,6 +27,11 @@ SourceFile::SourceFile(std::string path, std::string text)
   }
 }
 
+bool SourceFile::is_generated() const {
+  if (language_ == Language::kNative) return contains(text_, "\n# 1 \"") || contains(text_, "\n#line ");
+  return contains(text_, "\n//# sourceMappingURL=");
+}
+
 std::string_view SourceFile::line(int number) const {
   constexpr std::string_view kBlank = " \t\r\f\v";
   std::string_view text = number >= 1 && number <= std::ssize(lines_) ? lines_[number - 1] : "";

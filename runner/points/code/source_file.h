@@ -21,6 +21,9 @@ class SourceFile {
   [[nodiscard]] const Tokens& tokens() const { return tokens_; }
   [[nodiscard]] const std::vector<Function>& functions() const { return functions_; }
 
+  /// Whether a tool wrote it from another source, which its map or its line markers name.
+  [[nodiscard]] bool is_generated() const;
+
   /// The lines that are neither blank nor comments, each with its first token. In Go, only those inside a function
   /// at which a statement or a block begins.
   [[nodiscard]] const std::map<int, size_t>& code_lines() const { return code_lines_; }

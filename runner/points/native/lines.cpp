@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "runner/points/code/project.h"
 #include "runner/points/native/search.h"
 
 namespace miscue {
@@ -83,11 +84,16 @@ class CompiledUnit {
 
   /// The whole path of one of its files, if that ends in `wanted`. Otherwise empty.
   const std::string& path_if(const char* file, const std::string& wanted) {
+    static const std::string none;
+    return file != nullptr && base_name(file) == base_name(wanted) && path_ends_in(path_of(file), wanted)
+               ? path_of(file)
+               : none;
+  }
+
+  const std::string& path_of(const char* file) {
     const auto [known, is_new] = paths_.try_emplace(file);
-    if (is_new && file != nullptr && base_name(file) == base_name(wanted)) {
-      const std::string path = (std::filesystem::path(text_of(die_, DW_AT_comp_dir)) / file).lexically_normal();
-      if (path == wanted || path.ends_with("/" + wanted)) known->second = path;
-    }
+    if (is_new && file != nullptr)
+      known->second = (std::filesystem::path(text_of(die_, DW_AT_comp_dir)) / file).lexically_normal();
     return known->second;
   }
 
@@ -145,8 +151,8 @@ class CompiledUnit {
 /// Finds the locations of one line in one unit.
 class LineSearch {
  public:
-  LineSearch(CompiledUnit& unit, const SourceLine& wanted, std::vector<LineRow> rows)
-      : unit_(unit), wanted_(wanted), rows_(std::move(rows)), bodies_(unit.bodies()) {}
+  LineSearch(CompiledUnit& unit, std::vector<Body>& bodies, const SourceLine& wanted, std::vector<LineRow> rows)
+      : unit_(unit), wanted_(wanted), rows_(std::move(rows)), bodies_(bodies) {}
 
   void add_to(Locations& locations) {
     for (const LineRow& row : rows_) {
@@ -181,8 +187,9 @@ class LineSearch {
   }
 
   bool is_called_on_the_line(Body& body) {
+    if (!body.host) return false;
     const auto [file, line] = unit_.call_of(body);
-    return body.host && line == wanted_.number && !unit_.path_if(file, wanted_.file).empty();
+    return line == wanted_.number && !unit_.path_if(file, wanted_.file).empty();
   }
 
   /// The body of the function that the line was written in. Its first instruction may also be the first of a callee.
@@ -216,7 +223,7 @@ class LineSearch {
   CompiledUnit& unit_;
   const SourceLine& wanted_;
   std::vector<LineRow> rows_;
-  std::vector<Body> bodies_;
+  std::vector<Body>& bodies_;
   std::map<size_t, LineRow> starts_;
 };
 
@@ -228,10 +235,37 @@ Locations find_line(Binary& binary, const SourceLine& wanted) {
     if (!unit.has_file(wanted.file)) return;
     std::vector<LineRow> rows = unit.rows_of(wanted.file);
     std::erase_if(rows, [&wanted](const LineRow& row) { return row.line != wanted.number; });
-    LineSearch(unit, wanted, std::move(rows)).add_to(locations);
+    std::vector<Body> bodies = unit.bodies();
+    LineSearch(unit, bodies, wanted, std::move(rows)).add_to(locations);
   });
   if (!locations.list.empty()) locations.fit = Fit::kWhole;
   return locations;
+}
+
+std::vector<std::pair<SourceLine, Location>> find_all_lines(Binary& binary,
+                                                            const std::function<bool(const std::string&)>& is_wanted) {
+  std::vector<std::pair<SourceLine, Location>> found;
+  std::map<std::string, bool> verdicts;
+  CompiledUnit::each_in(binary, [&](CompiledUnit& unit) {
+    std::set<std::string> paths;
+    for (const char* file : unit.files()) {
+      const auto [verdict, is_new] = verdicts.try_emplace(unit.path_of(file));
+      if (is_new) verdict->second = is_wanted(verdict->first);
+      if (verdict->second) paths.insert(verdict->first);
+    }
+    std::vector<Body> bodies = paths.empty() ? std::vector<Body>() : unit.bodies();
+    for (const std::string& path : paths) {
+      std::map<int, std::vector<LineRow>> rows;
+      for (const LineRow& row : unit.rows_of(path)) rows[row.line].push_back(row);
+      for (auto& [number, own] : rows) {
+        const SourceLine line{path, number};
+        Locations locations;
+        LineSearch(unit, bodies, line, std::move(own)).add_to(locations);
+        for (Location& location : locations.list) found.emplace_back(line, std::move(location));
+      }
+    }
+  });
+  return found;
 }
 
 std::set<int> lines_with_code(Binary& binary, const std::string& file) {

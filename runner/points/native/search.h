@@ -27,6 +27,10 @@ struct SourceLine {
 /// Where the line begins in each function that has code for it, and in each place where such a function was inlined.
 Locations find_line(Binary& binary, const SourceLine& wanted);
 
+/// The same for every line of the source files whose whole paths are wanted.
+std::vector<std::pair<SourceLine, Location>> find_all_lines(Binary& binary,
+                                                            const std::function<bool(const std::string&)>& is_wanted);
+
 /// The lines of that source file that have code.
 std::set<int> lines_with_code(Binary& binary, const std::string& file);
 

@@ -40,8 +40,8 @@ OperationRecord record_in_machine_code(const Location& location, const Caller& c
 
 }  // namespace
 
-NativeSource::NativeSource(PlaceSearches& searches, Project& project, const SourceContext& run)
-    : searches_(searches), run_(run), symbols_(project) {
+NativeSource::NativeSource(PlaceSearches& searches, Project& project, StepLog* steps, const SourceContext& run)
+    : searches_(searches), run_(run), symbols_(project), steps_(steps) {
   for (auto& [id, search] : searches_) {
     if (!search.query.may_be_in(Language::kNative)) continue;
     const auto* fault = search.point.fault_of<CodeSelector>();
@@ -49,7 +49,8 @@ NativeSource::NativeSource(PlaceSearches& searches, Project& project, const Sour
       throw std::runtime_error(search.complaint(R"(is in native code, which has neither "await" nor "case")"));
     symbols_.add(search, run.lookup);
   }
-  if (!symbols_.is_empty()) run_.tracer.use(breakpoints_);
+  if (steps != nullptr && steps->request().has_native) listed_.emplace(project, *steps);
+  if (listed_ || !symbols_.is_empty()) run_.tracer.use(breakpoints_);
 }
 
 std::string NativeSource::explain(const PlaceSearch& search, bool was_visited) const {
@@ -60,15 +61,20 @@ std::string NativeSource::explain(const PlaceSearch& search, bool was_visited) c
 }
 
 const FileHits& NativeSource::hits_in(PointId point, const proc::Mapping& mapping, bool is_program) {
-  return symbols_.hits(point, mapping, is_program);
+  return point == listing_ ? listed_->hits(mapping) : symbols_.hits(point, mapping, is_program);
+}
+
+bool NativeSource::is_wanted(const AddressSpace::Stop& stop) const {
+  return stop.first == listing_ ? steps_->is_wanted(listed_->place_of(*stop.second))
+                                : run_.counter.is_armed(stop.first);
 }
 
 std::vector<PointId> NativeSource::points_in(const Caller& caller) const {
-  // The runner's own shell calls the C library too.
-  if (caller.command.empty()) return {};
-  const bool is_runtime = std::ranges::any_of(proc::program_paths(caller.thread), [](const std::string& path) {
-    return language_run_by(path) != Language::kNative;
-  });
+  const Strings programs = proc::program_paths(caller.thread);
+  // The runner's own shell calls the C library too, and miscue itself stands in front of runtimes and of Go's tools.
+  if (caller.command.empty() || programs.front() == read_link(proc::kOwnProgram)) return {};
+  const bool is_runtime =
+      std::ranges::any_of(programs, [](const std::string& path) { return language_run_by(path) != Language::kNative; });
   has_seen_runtime_ = has_seen_runtime_ || is_runtime;
   std::vector<PointId> points;
   for (const auto& [id, search] : searches_) {
@@ -77,6 +83,7 @@ std::vector<PointId> NativeSource::points_in(const Caller& caller) const {
     if (search.query.may_be_in(Language::kNative) && !is_elsewhere && search.caller.matches_program(caller))
       points.push_back(id);
   }
+  if (listed_ && !is_runtime) points.push_back(listing_);
   return points;
 }
 
@@ -92,20 +99,34 @@ void NativeSource::on_ambiguity(PointId point, const Caller& caller, const std::
           base_name(proc::program_paths(caller.thread).front()), "; write one of:\n  ", join(shown, "\n  "))));
 }
 
-std::optional<std::pair<PointId, const Location*>> NativeSource::choose(const Caller& caller,
-                                                                        const AddressSpace::Site& site) {
+std::optional<AddressSpace::Stop> NativeSource::choose(const Caller& caller, const AddressSpace::Site& site) {
   std::vector<PointId> fitting;
-  for (const auto& entry : site.points) {
-    if (searches_.at(entry.first).admits(caller, [&] { return record_in_machine_code(*entry.second, caller); }))
-      fitting.push_back(entry.first);
+  std::optional<size_t> step;
+  for (const AddressSpace::Stop& stop : site.points) {
+    if (stop.first == listing_) {
+      if (is_wanted(stop)) step = steps_->add(std::array{listed_->place_of(*stop.second)}, caller.record(), false);
+    } else if (searches_.at(stop.first).admits(caller, [&] { return record_in_machine_code(*stop.second, caller); })) {
+      fitting.push_back(stop.first);
+    }
   }
   const std::optional<PointId> became = run_.count(fitting, caller.actor());
+  if (step && !became && steps_->takes_turns(*step)) {
+    held_step_ = *step;
+    return site.points.back();
+  }
+  if (step) steps_->pass(*step);
   if (!became) return std::nullopt;
-  return *std::ranges::find(site.points, *became, &std::pair<PointId, const Location*>::first);
+  return *std::ranges::find(site.points, *became, &AddressSpace::Stop::first);
 }
 
 void NativeSource::on_frame(PointId point, const Caller& caller, const Location& location,
                             const std::shared_ptr<Frame>& frame) {
+  if (point == listing_) {
+    frame->on_lost = [] {};
+    const std::weak_ptr<Frame> held = frame;
+    return steps_->hold(held_step_,
+                        {[held] { return !held.expired(); }, [this, held](int) { breakpoints_.pass(*held.lock()); }});
+  }
   const auto arrival = std::make_shared<FrameArrival>(breakpoints_, frame);
   arrival->point = point;
   arrival->operation = record_in_machine_code(location, caller);

@@ -2,6 +2,7 @@
 
 #include "runner/linux/breakpoints/breakpoints.h"
 #include "runner/points/code/place_search.h"
+#include "runner/points/native/listed_lines.h"
 #include "runner/points/native/symbol_index.h"
 
 namespace miscue {
@@ -9,7 +10,7 @@ namespace miscue {
 /// Finds function and line points in machine code, among the threads that hit a trap.
 class NativeSource final : CodeListener {
  public:
-  NativeSource(PlaceSearches& searches, Project& project, const SourceContext& run);
+  NativeSource(PlaceSearches& searches, Project& project, StepLog* steps, const SourceContext& run);
 
   /// Whether some file that a process has loaded has the point's place.
   [[nodiscard]] bool has_found(const PlaceSearch& search) const { return symbols_.has_found(search.id); }
@@ -22,16 +23,21 @@ class NativeSource final : CodeListener {
  private:
   const FileHits& hits_in(PointId point, const proc::Mapping& mapping, bool is_program) override;
   [[nodiscard]] std::vector<PointId> points_in(const Caller& caller) const override;
-  [[nodiscard]] bool is_wanted(PointId point) const override { return run_.counter.is_armed(point); }
+  [[nodiscard]] bool is_wanted(const AddressSpace::Stop& stop) const override;
   void on_ambiguity(PointId point, const Caller& caller, const std::set<std::string>& choices) override;
-  std::optional<std::pair<PointId, const Location*>> choose(const Caller& caller,
-                                                            const AddressSpace::Site& site) override;
+  std::optional<AddressSpace::Stop> choose(const Caller& caller, const AddressSpace::Site& site) override;
   void on_frame(PointId point, const Caller& caller, const Location& location,
                 const std::shared_ptr<Frame>& frame) override;
 
   PlaceSearches& searches_;
   const SourceContext& run_;
   SymbolIndex symbols_;
+  StepLog* steps_;
+  /// All the lines that are listed are one more point, after the scenario's.
+  PointId listing_ = run_.points.size();
+  std::optional<ListedLines> listed_;
+  /// The step that `choose` has just decided to hold.
+  size_t held_step_ = 0;
   Breakpoints breakpoints_{*this};
   mutable bool has_seen_runtime_ = false;
 };

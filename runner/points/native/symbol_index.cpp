@@ -124,7 +124,7 @@ SymbolIndex::Account SymbolIndex::account_for(const Query& query, const Function
 }
 
 SymbolIndex::Account SymbolIndex::account_for(const Query& query, const SourceLine& line, bool exists) {
-  if (exists) return {query.text + " has code, but no thread came to it"};
+  if (exists) return {query.text + " has code, but no thread came to it, so it never ran"};
   std::set<int> lines;
   std::set<std::string> sources;
   std::set<std::string> searched;

@@ -15,7 +15,7 @@ struct AdapterOrders {
   std::set<std::string> names;
   bool reaches_libraries = false;
   bool has_awaits = false;
-  /// Whether this is `trace`, which asks for results on every line.
+  /// Whether this is `trace` or `hunt`, which ask for results on every line.
   bool is_listing = false;
 };
 

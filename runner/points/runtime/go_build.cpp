@@ -131,14 +131,10 @@ int run_go_tool(const std::string& folder, Strings command) {
 }
 
 std::string objection_to_case(const Spot& spot, int number) {
-  for (const GoFunction& function : parse_go(spot.file->tokens())) {
-    for (const GoSelect& select : function.selects) {
-      if (spot.file->tokens()[select.keyword].line != spot.line) continue;
-      if (number <= std::ssize(select.clauses)) return {};
-      return cat("asks for case ", number, ", but its select has ", counted(select.clauses.size(), "case"));
-    }
-  }
-  return cat(R"(has "case", but no select begins on line )", spot.line, " of ", base_name(spot.file->path()));
+  const std::optional<int> cases = cases_of_select(spot.file->tokens(), spot.line);
+  if (!cases)
+    return cat(R"(has "case", but no select begins on line )", spot.line, " of ", base_name(spot.file->path()));
+  return number <= *cases ? "" : cat("asks for case ", number, ", but its select has ", counted(*cases, "case"));
 }
 
 }  // namespace miscue

@@ -5,16 +5,6 @@
 #include "fixture/base/units.h"
 
 namespace miscue {
-namespace {
-
-/// Code that others wrote, though it is kept in the project.
-bool is_vendored(std::string_view name) {
-  return std::ranges::any_of(split(name, '/'), [](std::string_view part) {
-    return is_among({"vendor", "third_party", "testdata"}, part);
-  });
-}
-
-}  // namespace
 
 std::string WatchedPlace::for_adapter() const {
   LineRange lines{spot.line, spot.line};
@@ -38,21 +28,8 @@ std::string WatchedPlace::for_adapter() const {
              "\t", columns.last, "\t", starts_with_loop ? 1 : 0, "\t", name, "\n");
 }
 
-WatchedPlaces::WatchedPlaces(PlaceSearches& searches, Project& project, const Strings* listed_files)
-    : searches_(searches), project_(project), listed_libraries_(listed_files) {
-  const auto is_own = [this](const std::string& path) {
-    const bool is_asked_for = std::ranges::any_of(*listed_libraries_, std::bind_front(path_ends_in, path));
-    return language_of(path) != Language::kNative &&
-           (is_asked_for || !is_vendored(path.substr(path.starts_with(project_.cwd()) ? project_.cwd().size() : 0)));
-  };
-  for (const std::string& path : listed_files != nullptr ? project.find(is_own) : Strings()) {
-    std::error_code gone;
-    listed_own_.insert(std::filesystem::weakly_canonical(path, gone));
-  }
-}
-
 std::set<std::string> WatchedPlaces::own_paths(Language language) const {
-  std::set<std::string> paths = listed_own_;
+  std::set<std::string> paths = steps_ != nullptr ? steps_->own_paths() : std::set<std::string>();
   for (const auto& [id, search] : searches_)
     paths.insert(search.query.own_files().begin(), search.query.own_files().end());
   std::erase_if(paths, [language](const std::string& path) { return language_of(path) != language; });
@@ -62,7 +39,7 @@ std::set<std::string> WatchedPlaces::own_paths(Language language) const {
 std::set<std::string> WatchedPlaces::names_to_watch(Language language) const {
   std::set<std::string> paths = own_paths(language);
   for (const auto& [id, search] : searches_) paths.insert(search.query.file());
-  if (listed_libraries_ != nullptr) paths.insert(listed_libraries_->begin(), listed_libraries_->end());
+  if (steps_ != nullptr) paths.insert(steps_->request().libraries.begin(), steps_->request().libraries.end());
   std::set<std::string> names;
   for (const std::string& path : paths) {
     if (language_of(path) == language) names.emplace(base_name(path));
@@ -71,7 +48,7 @@ std::set<std::string> WatchedPlaces::names_to_watch(Language language) const {
 }
 
 bool WatchedPlaces::reaches_libraries(Language language) const {
-  return (listed_libraries_ != nullptr && !listed_libraries_->empty()) ||
+  return (steps_ != nullptr && !steps_->request().libraries.empty()) ||
          std::ranges::any_of(searches_, [language](const auto& entry) {
            const PlaceQuery& query = entry.second.query;
            return query.may_be_in(language) &&
@@ -80,7 +57,7 @@ bool WatchedPlaces::reaches_libraries(Language language) const {
 }
 
 bool WatchedPlaces::has_awaits(Language language) const {
-  return listed_libraries_ != nullptr || std::ranges::any_of(searches_, [language](const auto& entry) {
+  return steps_ != nullptr || std::ranges::any_of(searches_, [language](const auto& entry) {
            return entry.second.selector.kind == CodeSelector::Kind::kAwait && entry.second.query.may_be_in(language);
          });
 }
@@ -89,12 +66,6 @@ WatchedPlace& WatchedPlaces::place_at(const Spot& spot, const std::string& path)
   const auto [known, is_new] = ids_.try_emplace(
       {spot.file == nullptr ? path : "", spot.file, spot.kind, spot.line, spot.function}, places_.size());
   return is_new ? places_.emplace_back(WatchedPlace{known->second, spot, path}) : places_[known->second];
-}
-
-bool WatchedPlaces::is_listed(const SourceFile& file) const {
-  return listed_libraries_ != nullptr &&
-         (listed_own_.contains(file.path()) ||
-          std::ranges::any_of(*listed_libraries_, std::bind_front(path_ends_in, file.path())));
 }
 
 std::vector<const WatchedPlace*> WatchedPlaces::in(const std::string& path, bool is_loaded) {
@@ -113,16 +84,15 @@ std::vector<const WatchedPlace*> WatchedPlaces::in(const std::string& path, bool
     }
   }
   const bool has_loop = language == Language::kJavaScript || language == Language::kPython;
-  for (const auto& [line, token] : file != nullptr && is_listed(*file) ? file->code_lines() : std::map<int, size_t>()) {
-    // Neither a bracket that closes something, nor the middle of a Python statement, is a step of its own.
-    const bool is_inside =
-        language == Language::kPython && statement_around(file->tokens(), token, language).first != line;
-    if (is_inside || file->line(line).find_first_not_of("})];, ") == std::string::npos) continue;
+  const bool is_listed = file != nullptr && steps_ != nullptr && steps_->is_listed(*file);
+  for (const auto& [line, token] : is_listed ? file->code_lines() : std::map<int, size_t>()) {
     for (const auto kind : {CodeSelector::Kind::kLine, CodeSelector::Kind::kAwait}) {
-      if (kind == CodeSelector::Kind::kAwait && !has_loop) continue;
-      WatchedPlace& place = place_at({kind, file, line}, path);
-      place.times = place.times.value_or(0);
-      ids.insert(place.id);
+      const Spot spot{kind, file, line};
+      const std::optional<size_t> listed =
+          kind == CodeSelector::Kind::kLine || has_loop ? steps_->place_at(spot, file->path()) : std::nullopt;
+      if (!listed) continue;
+      place_at(spot, path).listed = listed;
+      ids.insert(place_at(spot, path).id);
     }
   }
   std::vector<const WatchedPlace*> places;

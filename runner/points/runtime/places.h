@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "runner/points/code/place_search.h"
+#include "runner/points/code/step_log.h"
 
 namespace miscue {
 
@@ -14,9 +15,8 @@ struct WatchedPlace {
   std::string path;
   /// In the order of the scenario.
   std::set<PointId> points;
-  /// For `trace`: how often actors have come here, if the place is listed, and the selector for it.
-  std::optional<int64_t> times;
-  std::optional<CodeSelector> selector;
+  /// Its index in the log of steps, if it has one.
+  std::optional<size_t> listed;
 
   /// One line of the answer to `load`.
   [[nodiscard]] std::string for_adapter() const;
@@ -25,7 +25,8 @@ struct WatchedPlace {
 /// Decides where the adapters are to stop in each file that a program loads.
 class WatchedPlaces {
  public:
-  WatchedPlaces(PlaceSearches& searches, Project& project, const Strings* listed_files);
+  WatchedPlaces(PlaceSearches& searches, Project& project, StepLog* steps)
+      : searches_(searches), project_(project), steps_(steps) {}
 
   /// The names, without folders, of the files that the adapter of this language must ask about.
   [[nodiscard]] std::set<std::string> names_to_watch(Language language) const;
@@ -43,12 +44,10 @@ class WatchedPlaces {
 
  private:
   WatchedPlace& place_at(const Spot& spot, const std::string& path);
-  [[nodiscard]] bool is_listed(const SourceFile& file) const;
 
   PlaceSearches& searches_;
   Project& project_;
-  const Strings* listed_libraries_;
-  std::set<std::string> listed_own_;
+  StepLog* steps_;
   std::deque<WatchedPlace> places_;
   std::map<std::tuple<std::string, const SourceFile*, CodeSelector::Kind, int, const Function*>, size_t> ids_;
 };

@@ -27,11 +27,11 @@ std::pair<std::string, std::string> jvm_notice(const std::string& value, const s
 
 }  // namespace
 
-RuntimeSource::RuntimeSource(PlaceSearches& searches, Project& project, const SourceContext& run)
-    : searches_(searches), project_(project), run_(run), places_(searches, project, run.listed_files) {
+RuntimeSource::RuntimeSource(PlaceSearches& searches, Project& project, StepLog* steps, const SourceContext& run)
+    : searches_(searches), steps_(steps), run_(run), places_(searches, project, steps) {
   for (const Language language : kAdapted) {
     const AdapterOrders orders{places_.names_to_watch(language), places_.reaches_libraries(language),
-                               places_.has_awaits(language), run.listed_files != nullptr};
+                               places_.has_awaits(language), steps != nullptr};
     const bool is_built = language != Language::kJava || !adapter_file("jvm/agent.so").empty();
     if (orders.names.empty() || !is_built) continue;
     if (!folder_) folder_.emplace(run.plain_state_path() + "/adapters");
@@ -63,7 +63,7 @@ void RuntimeSource::amend(Surroundings& surroundings) {
 bool RuntimeSource::prepare_go(Surroundings& surroundings) {
   const std::string flags = users_go_flags(surroundings.program);
   if (contains(flags, "-overlay") || contains(flags, "-toolexec")) {
-    if (run_.trace != nullptr) return false;
+    if (steps_ != nullptr) return false;
     throw std::runtime_error("points in Go need -overlay and -toolexec for themselves, but GOFLAGS has one: " + flags);
   }
   std::vector<const WatchedPlace*> places;
@@ -104,7 +104,7 @@ void RuntimeSource::hear(const std::shared_ptr<AdapterVisit>& visit) {
   const std::vector<Strings> requests = visit->receive();
   const bool has_hung_up = !visit->socket();
   for (const Strings& request : requests) answer(visit, request);
-  if (!has_hung_up || visit->state == AdapterVisit::State::kAsking) return;
+  if (!has_hung_up || visit->state == AdapterVisit::State::kAsking || visit->step) return;
   // A point that dies of its own injected signal has still happened.
   if (visit->was_signalled && visit->state == AdapterVisit::State::kStarted) run_.scheduler.done(*visit, true);
   run_.scheduler.lose(*visit);
@@ -112,10 +112,17 @@ void RuntimeSource::hear(const std::shared_ptr<AdapterVisit>& visit) {
 
 void RuntimeSource::answer(const std::shared_ptr<AdapterVisit>& visit, const Strings& request) {
   const std::string& verb = request.front();
+  const int64_t number = request.size() == 2 ? parse_integer(request[1]).value_or(0) : 0;
+  if (visit->step) {
+    if (verb == "took") steps_->note_choice(*visit->step, static_cast<int>(number));
+    if (verb == "done") visit->finish("");
+    return;
+  }
   if (visit->state == AdapterVisit::State::kStarted) {
     visit->has_blocked = visit->has_blocked || verb == "blocks";
     visit->has_been_delivered = true;
-    if (verb == "took") cases_taken_.insert(visit->point);
+    const auto* fault = run_.points[visit->point].fault_of<CodeSelector>();
+    if (verb == "took" && fault != nullptr && fault->select_case == number) cases_taken_.insert(visit->point);
     if (verb != "done") return;
     visit->state = AdapterVisit::State::kLeaving;
     visit->operation.result = "ok";
@@ -124,9 +131,9 @@ void RuntimeSource::answer(const std::shared_ptr<AdapterVisit>& visit, const Str
     return visit->say(AdapterVisit::kWait);
   }
   if (visit->state != AdapterVisit::State::kAsking) return;
-  if (verb == "reach" && request.size() == 5) return admit(visit, request);
+  if (verb == "reach" && request.size() >= 5) return admit(visit, request);
   const std::string argument = request.size() == 2 ? request[1] : "";
-  if (verb == "fail" && run_.trace == nullptr) throw std::runtime_error(argument);
+  if (verb == "fail" && steps_ == nullptr) throw std::runtime_error(argument);
   if (verb == "warn" || verb == "fail") warnings_.insert(argument);
   std::string lines;
   if (verb == "load") {
@@ -137,7 +144,7 @@ void RuntimeSource::answer(const std::shared_ptr<AdapterVisit>& visit, const Str
 }
 
 bool RuntimeSource::is_wanted(const WatchedPlace& place) const {
-  return place.times.value_or(Trace::Line::kMostTimes) < Trace::Line::kMostTimes ||
+  return (place.listed && steps_->is_wanted(*place.listed)) ||
          std::ranges::any_of(place.points, [this](PointId point) { return run_.counter.is_armed(point); });
 }
 
@@ -161,7 +168,12 @@ void RuntimeSource::admit(const std::shared_ptr<AdapterVisit>& visit, const Stri
   const OperationRecord who{.actor = caller.actor(),
                             .process = command,
                             .thread = caller.thread == pid && caller.task == 0 ? "" : request[4]};
-  if (run_.trace != nullptr) list(places, who);
+  std::vector<size_t> listed;
+  for (const WatchedPlace* place : places) {
+    if (place->listed && steps_->is_wanted(*place->listed)) listed.push_back(*place->listed);
+  }
+  const std::optional<size_t> step =
+      listed.empty() ? std::nullopt : steps_->add(listed, who, request.back() == "timer");
 
   std::map<PointId, const WatchedPlace*> fits;
   for (const WatchedPlace* place : places) {
@@ -173,6 +185,8 @@ void RuntimeSource::admit(const std::shared_ptr<AdapterVisit>& visit, const Stri
   std::vector<PointId> fitting;
   for (const auto& [point, place] : fits) fitting.push_back(point);
   const std::optional<PointId> became = run_.count(fitting, who.actor);
+  if (step && !became && steps_->takes_turns(*step)) return take_step(visit, *step, *places.front());
+  if (step) steps_->pass(*step);
   if (!became) return visit->finish(AdapterVisit::kSkip);
 
   const WatchedPlace& place = *fits.at(*became);
@@ -188,16 +202,17 @@ void RuntimeSource::admit(const std::shared_ptr<AdapterVisit>& visit, const Stri
   if (visit->state == AdapterVisit::State::kHeld) visit->say(AdapterVisit::kWait);
 }
 
-// A result belongs to every line on the stack of its call, and is listed under the innermost.
-void RuntimeSource::list(std::span<WatchedPlace* const> places, const OperationRecord& who) {
-  for (WatchedPlace* place : places) {
-    if (place->times) ++*place->times;
-  }
-  WatchedPlace& place = *places.front();
-  if (!place.times) return;
-  if (!place.selector) place.selector = selector_for(place.spot, project_);
-  run_.trace->add_line(record_at(place.spot, place.path, who),
-                       flow(write_point({.selector = *place.selector, .nth = *place.times})));
+// A thread just waits for its answer. Following it through its line would cost time, and only a `select` needs that.
+void RuntimeSource::take_step(const std::shared_ptr<AdapterVisit>& visit, size_t step, const WatchedPlace& place) {
+  const bool is_result = place.spot.kind == CodeSelector::Kind::kAwait;
+  visit->step = step;
+  visit->state = AdapterVisit::State::kHeld;
+  if (is_result) visit->say(AdapterVisit::kWait);
+  steps_->hold(step, {[visit] { return static_cast<bool>(visit->socket()); },
+                      [visit, is_result](int choice) {
+                        if (choice == 0 && !is_result) return visit->finish(AdapterVisit::kSkip);
+                        visit->say(choice == 0 ? "g" : cat(choice, "g"));
+                      }});
 }
 
 void RuntimeSource::conclude(RunRecord& record) const {

@@ -14,7 +14,7 @@ namespace miscue {
 /// each actor that comes there. Which point that is, and when it may go on, is decided here as for any other kind.
 class RuntimeSource {
  public:
-  RuntimeSource(PlaceSearches& searches, Project& project, const SourceContext& run);
+  RuntimeSource(PlaceSearches& searches, Project& project, StepLog* steps, const SourceContext& run);
 
   void amend(Surroundings& surroundings);
   void watch(Poller& poller);
@@ -30,12 +30,12 @@ class RuntimeSource {
   void hear(const std::shared_ptr<AdapterVisit>& visit);
   void answer(const std::shared_ptr<AdapterVisit>& visit, const Strings& request);
   void admit(const std::shared_ptr<AdapterVisit>& visit, const Strings& request);
-  void list(std::span<WatchedPlace* const> places, const OperationRecord& who);
+  void take_step(const std::shared_ptr<AdapterVisit>& visit, size_t step, const WatchedPlace& place);
   [[nodiscard]] bool is_wanted(const WatchedPlace& place) const;
   [[nodiscard]] bool is_awaited() const;
 
   PlaceSearches& searches_;
-  Project& project_;
+  StepLog* steps_;
   const SourceContext& run_;
   WatchedPlaces places_;
   std::vector<Language> languages_;

@@ -34,6 +34,8 @@ class AdapterVisit final : public Arrival {
 
   enum class State : uint8_t { kAsking, kHeld, kStarted, kLeaving };
   State state = State::kAsking;
+  /// Set if it is no point, and waits only for its turn among the steps of a hunt.
+  std::optional<size_t> step;
   /// The kernel can tell whether a thread is asleep, but only Go can tell it of a goroutine.
   std::optional<BlockWatch> thread;
   bool asks_for_block = false;

@@ -22,7 +22,8 @@ void OrderLog::arrive(const Arrival& arrival) {
   }
   // A point that asks for a result has not matched until it gets it.
   point.matched = point.matched || !scenario_.points[arrival.point].result();
-  pass(arrival.point, Stage::kReached);
+  if (!scenario_.points[arrival.point].every || !times_.contains({arrival.point, Stage::kReached}))
+    pass(arrival.point, Stage::kReached);
 }
 
 void OrderLog::done(const Arrival& arrival, bool counts) {

@@ -51,15 +51,37 @@ void Scheduler::begin() { carry_out(order_.begin()); }
 
 void Scheduler::arrive(const std::shared_ptr<Arrival>& arrival) {
   const PointId point = arrival->point;
-  Pending& pending = pending_.emplace_back(Pending{arrival, order_.names(point) && !concluded_});
+  const bool is_later = scenario_.points[point].every && log_.process_of(point);
+  Pending& pending = pending_.emplace_back(Pending{arrival, order_.names(point) && !concluded_ && !is_later});
   log_.arrive(*arrival);
   tell(*arrival, "matches");
+  const Pending* first = is_later ? find_ordered(point) : nullptr;
+  if (first != nullptr && first->state == Pending::State::kHeld) return tell(*arrival, "is held with the first");
   if (!pending.ordered) return start(pending);
   log_.begin_hold(point);
   carry_out(order_.arrive(point));
   if (!order_.is_held(point)) return;
   tell(*arrival, "is held until its turn");
   if (arrival->holds_thread) finish_deliveries_to(arrival->operation.actor);
+}
+
+void Scheduler::start_later_arrivals(PointId point) {
+  std::vector<std::shared_ptr<Arrival>> later;
+  for (const Pending& pending : pending_) {
+    if (pending.arrival->point == point && !pending.ordered && pending.state == Pending::State::kHeld)
+      later.push_back(pending.arrival);
+  }
+  for (const std::shared_ptr<Arrival>& one : later) {
+    if (Pending* pending = find(*one)) start(*pending);
+  }
+}
+
+bool Scheduler::has_come_to_rest(const Pending& pending) const {
+  const OperationRecord& own = pending.arrival->operation;
+  const auto holds_its_actor = [&own](const Pending& other) {
+    return other.is_held() && other.arrival->holds_thread && other.arrival->operation.actor.is_same_thread(own.actor);
+  };
+  return pending.arrival->is_asleep() || (own.is_in_code() && std::ranges::any_of(pending_, holds_its_actor));
 }
 
 void Scheduler::finish_deliveries_to(const Actor& held) {
@@ -106,10 +128,18 @@ void Scheduler::lose(const Arrival& arrival) {
   if (pending == nullptr) return;
   const PointId point = arrival.point;
   const bool ordered = pending->ordered;
+  // A line that ends its process, as a failed assertion does, has gone as far as it can.
+  const bool has_stopped = pending->state == Pending::State::kRunning && arrival.operation.is_in_code();
   tell(arrival, "is lost");
   end_hold(*pending);
   pending_.remove_if([pending](const Pending& other) { return &other == pending; });
-  if (ordered && !concluded_) carry_out(order_.die(point));
+  if (!ordered || concluded_) return;
+  if (has_stopped) {
+    log_.pass(point, Stage::kBlocked);
+    carry_out(order_.block(point));
+  }
+  carry_out(order_.die(point));
+  start_later_arrivals(point);
 }
 
 void Scheduler::carry_out(const Moves& moves) {
@@ -135,6 +165,7 @@ void Scheduler::make(Move move) {
     actions_[move.id] = Action::begin(scenario_.order[move.id][order_.cursor(move.id)], run_, view);
   } else if (Pending* pending = find_ordered(move.id)) {
     move.kind == Move::Kind::kStart ? start(*pending) : resume(*pending);
+    if (scenario_.points[move.id].every) start_later_arrivals(move.id);
   }
 }
 
@@ -222,7 +253,7 @@ bool Scheduler::step_pending(Poller& poller) {
       start(pending);
       return true;
     }
-    if (looks && may_block(pending) && pending.arrival->is_asleep()) {
+    if (looks && may_block(pending) && has_come_to_rest(pending)) {
       log_.pass(pending.arrival->point, Stage::kBlocked);
       carry_out(order_.block(pending.arrival->point));
       return true;

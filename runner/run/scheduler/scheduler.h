@@ -67,6 +67,11 @@ class Scheduler final : public ArrivalListener {
   void tell(const Arrival& arrival, std::string_view what) const;
   Pending* find(const Arrival& arrival);
   Pending* find_ordered(PointId point);
+  /// Of a point with `nth: every`, the order knows only the first arrival. The others wait for as long as that one
+  /// does.
+  void start_later_arrivals(PointId point);
+  /// Whether it has started, and can get no further for now.
+  [[nodiscard]] bool has_come_to_rest(const Pending& pending) const;
   void finish_deliveries_to(const Actor& held);
   void carry_out(const Moves& moves);
   void make(Move move);

@@ -149,8 +149,8 @@ func (visit *miscueVisit) again() chan struct{} {
 }
 
 func (visit *miscueVisit) took(number int) {
-	if visit.wanted == number {
-		miscueSay(visit.socket, "took")
+	if visit.wanted != 0 {
+		miscueSay(visit.socket, "took\t"+miscueDigits(number))
 	}
 }
 

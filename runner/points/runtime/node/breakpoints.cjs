@@ -1,6 +1,7 @@
 // Stops the thread at functions and lines, and tells the keeper when it has left them.
 "use strict";
 
+const { hideCompilingOf } = require("./coverage.cjs");
 const { onHold, reach } = require("./keeper.cjs");
 const { Stay } = require("./stays.cjs");
 
@@ -56,16 +57,13 @@ class Breakpoints {
   add(script) {
     const places = script.places.filter((place) => place.kind !== "await" && place.isWanted);
     if (places.length === 0) return;
-    /** @type {Map<number, Candidate[]>} */
-    const byLine = new Map();
-    for (const location of this.locationsFrom({ scriptId: script.id, lineNumber: 0, columnNumber: 0 }, {})) {
-      for (const origin of script.originsOf(location.lineNumber, location.columnNumber ?? 0))
-        byLine.set(origin.line, [...(byLine.get(origin.line) ?? []), { ...origin, location }]);
-    }
+    hideCompilingOf(script.id);
     // A function is entered before its first line is.
     for (const place of places.sort((one, other) => one.kind.localeCompare(other.kind))) {
-      const lines = Array.from({ length: place.last - place.first + 1 }, (_, index) => place.first + index);
-      const candidates = lines.flatMap((line) => byLine.get(line) ?? []).filter((one) => one.places.includes(place));
+      /** @type {Candidate[]} */
+      let candidates = [];
+      for (let line = place.first; line <= place.last && candidates.length === 0; ++line)
+        candidates = this.candidatesOn(script, place, line).filter((one) => place.kind !== "function" || isInBody(place, one));
       for (const location of this.entriesOf(place, candidates)) {
         this.entries.set(keyOf(location), { script, places: [...(this.entries.get(keyOf(location))?.places ?? []), place] });
         this.set(location);
@@ -73,10 +71,18 @@ class Breakpoints {
     }
   }
 
+  /** V8 compiles each function that it is asked about, so it is asked about one line at a time. @param {Script} script @param {Place} place @param {number} line */
+  candidatesOn(script, place, line) {
+    return script.stretchesOf(place, line)
+      .flatMap(([start, end]) => this.locationsFrom({ scriptId: script.id, ...start }, { end: { scriptId: script.id, ...end } }))
+      .flatMap((location) => script.originsOf(location.lineNumber, location.columnNumber ?? 0).map((origin) => ({ ...origin, location })))
+      .filter((one) => one.line === line && one.places.includes(place));
+  }
+
   /** Where a function begins, or where a line does in each function that has code on it. @param {Place} place @param {Candidate[]} candidates */
   entriesOf(place, candidates) {
-    if (place.kind === "function") return candidates.filter((one) => isInBody(place, one)).slice(0, 1).map((one) => one.location);
-    let left = candidates.filter((one) => one.line === candidates[0].line).map((one) => one.location);
+    if (place.kind === "function") return candidates.slice(0, 1).map((one) => one.location);
+    let left = candidates.map((one) => one.location);
     const entries = [];
     while (left.length > 0) {
       const [first, ...rest] = left;

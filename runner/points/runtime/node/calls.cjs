@@ -79,7 +79,8 @@ function wrapTimers() {
   for (const name of /** @type {const} */ (["setTimeout", "setInterval", "setImmediate"])) {
     wrap(timers, [name], gateTimer(name));
     Reflect.set(globalThis, name, timers[name]);
-    wrap(require("node:timers/promises"), [name], (call, start, args) => gates.delayed(call, start(args), laneOf(name)));
+    wrap(require("node:timers/promises"), [name], (call, start, args) =>
+      gates.delayed(Object.assign(call, { isTimer: true }), start(args), laneOf(name)));
   }
   for (const name of /** @type {const} */ (["clearTimeout", "clearInterval", "clearImmediate"])) {
     const apply = (/** @type {Function} */ clear, /** @type {unknown} */ self, /** @type {unknown[]} */ args) => {

@@ -145,8 +145,8 @@ function withGatedBody(call, response) {
 }
 
 /** @type {Gate} */
-async function gateFetch(call, start, args) {
-  return withGatedBody(call, await delayed(call, start(args)));
+function gateFetch(call, start, args) {
+  return delayed(call, start(args)).then((/** @type {Response} */ response) => withGatedBody(call, response));
 }
 
 module.exports = {

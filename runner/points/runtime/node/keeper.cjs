@@ -115,11 +115,11 @@ function askForPlaces(path) {
 }
 
 /** Returns the visit if one of the places makes this a point. @param {Place[]} places */
-function reach(places) {
+function reach(places, isTimer = false) {
   const wanted = places.filter((place) => place.isWanted);
   if (wanted.length === 0) return undefined;
   const name = isMainThread ? "main" : `worker ${threadId}`;
-  const visit = new Conversation(["reach", wanted.map((place) => place.id).join(), THREAD, "0", name]);
+  const visit = new Conversation(["reach", wanted.map((place) => place.id).join(), THREAD, "0", name, isTimer ? "timer" : ""]);
   const answer = visit.hear().toString();
   visit.mustWait = answer === "w";
   if (answer === "g" || answer === "w") return visit;

@@ -19,6 +19,7 @@ function later(callback) {
 class Call {
   /** Set once the keeper has been told of the next result. @type {{visit: ReturnType<typeof reach>} | undefined} */
   announced;
+  isTimer = false;
 
   /** @param {import("./keeper.cjs").Place[]} places */
   constructor(places) {
@@ -26,7 +27,7 @@ class Call {
   }
 
   announce() {
-    return (this.announced ??= { visit: reach(this.places) }).visit;
+    return (this.announced ??= { visit: reach(this.places, this.isTimer) }).visit;
   }
 
   expect() {

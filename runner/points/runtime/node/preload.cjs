@@ -20,6 +20,7 @@ function start() {
     // The parent of `node --test` has no inspector. It runs none of the user's code.
     return;
   }
+  require("./coverage.cjs").watchCoverage();
   const { readScript } = require("./scripts.cjs");
   const calls = orders.has("/awaits") ? require("./calls.cjs") : undefined;
   /** @type {import("./breakpoints.cjs").Breakpoints | undefined} */

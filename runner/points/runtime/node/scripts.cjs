@@ -8,6 +8,8 @@ const { fileURLToPath } = require("node:url");
 
 /** @typedef {import("./keeper.cjs").Place} Place */
 /** @typedef {{places: Place[], line: number, column: number}} Origin A position in a file that has places. */
+/** @typedef {{lineNumber: number, columnNumber: number}} Position */
+/** @typedef {[Position, Position]} Stretch Its start, and the position after its end. */
 
 /** @type {Map<string, Place[]>} */
 const placesByPath = new Map();
@@ -61,6 +63,33 @@ class Script {
 
   get places() {
     return [...this.own, ...[...this.mapped.values()].flat()];
+  }
+
+  /** The stretches of the script that stand for each line with places, by its source and number. @type {Map<string, Stretch[]> | undefined} */
+  stretches;
+
+  /** @param {Place} place @param {number} line @returns {Stretch[]} */
+  stretchesOf(place, line) {
+    if (this.own.includes(place)) return [[{ lineNumber: line - 1, columnNumber: 0 }, { lineNumber: line, columnNumber: 0 }]];
+    const source = [...this.mapped].find(([, places]) => places.includes(place))?.[0];
+    return (this.stretches ??= this.readStretches()).get(`${source}:${line}`) ?? [];
+  }
+
+  /** A map can only be asked for the entry at or before a position, so this goes through it from its end. */
+  readStretches() {
+    /** @type {Map<string, Stretch[]>} */
+    const stretches = new Map();
+    let end = { lineNumber: this.lastLine + 1, columnNumber: 0 };
+    for (let last = ""; ; ) {
+      const entry = /** @type {Partial<import("node:module").SourceMapping>} */ (this.map?.findEntry(end.lineNumber, end.columnNumber - 1));
+      if (entry.generatedLine === undefined) return stretches;
+      const start = { lineNumber: entry.generatedLine, columnNumber: entry.generatedColumn ?? 0 };
+      const key = `${entry.originalSource}:${(entry.originalLine ?? 0) + 1}`;
+      const known = stretches.get(key) ?? [];
+      if (key === last) known[0][0] = start;
+      else stretches.set(key, [[start, end], ...known]);
+      [end, last] = [start, key];
+    }
   }
 
   /** Both numbers count from 0, as V8's do. @param {number} line @param {number} column @returns {Origin[]} */

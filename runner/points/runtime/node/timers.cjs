@@ -33,6 +33,7 @@ function onChange() {
   else hook.disable();
 }
 
+/** @type {Record<string, InstanceType<typeof Lane>>} */
 const lanes = { _onTimeout: new Lane(onChange), _onImmediate: new Lane(onChange) };
 
 /** @param {InstanceType<typeof Lane>} lane @param {any} timer @param {Call | undefined} call @param {() => void} run */
@@ -53,6 +54,7 @@ function gateTimer(name) {
       if (name !== "setInterval") call.close();
       enqueue(laneOf(name), timer, call, () => callback.apply(timer, args));
     }, ...rest]);
+    call.isTimer = true;
     ownTimers.add(timer);
     calls.set(timer, call.expect());
     return timer;

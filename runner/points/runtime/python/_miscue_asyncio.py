@@ -132,9 +132,9 @@ def create_task(original: "Any", *args: object, **options: object) -> object:
 def call_at(original: "Any", loop: "Any", *args: object, **options: object) -> object:
     timer = original(loop, *args, **options)
     if places := places_here():
-        timer_calls[id(timer)] = Call(loop, places)
+        timer_calls[id(timer)] = Call(loop, places, "timer")
         outstanding.add(timer_calls[id(timer)])
-        weakref.finalize(timer, timer_calls.pop, id(timer), None)
+        weakref.finalize(timer, functools.partial(timer_calls.pop, id(timer), None))
         setattr(asyncio.TimerHandle, "_run", run_timer)
     return timer
 
@@ -162,7 +162,7 @@ def close(original: "Any", loop: "Any") -> None:
 
 def gate_protocol(protocol: "Any", call: Call) -> None:
     lane = Lane(call.loop)
-    transports = []
+    transports: "list[Any]" = []
 
     def gate(name: str, receive: "Any") -> "Any":
         def deliver(*args: object) -> None:

@@ -2,6 +2,7 @@
 import asyncio
 import collections
 import contextvars
+import functools
 import threading
 import weakref
 
@@ -25,8 +26,8 @@ being_delivered: "dict[int, list[Place]]" = {}
 class Call:
     """Something that was started from the lines of some places, and that will have one result or several."""
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, places: "list[Place]") -> None:
-        self.loop, self.places, self.who = loop, places, who_am_i()
+    def __init__(self, loop: asyncio.AbstractEventLoop, places: "list[Place]", kind: str = "") -> None:
+        self.loop, self.places, self.who = loop, places, (*who_am_i(), kind)
         self.announced: tuple[Conversation | None, bool] | None = None
 
     def announce(self) -> "tuple[Conversation | None, bool]":
@@ -78,7 +79,7 @@ class Lane:
         if call:
             call.announced = None
         if visit:
-            self.when_told(visit, is_held, lambda: self.run(visit, deliver))
+            self.when_told(visit, is_held, functools.partial(self.run, visit, deliver))
             return
         self.is_busy = bool(self.queue)
         if self.queue:

@@ -71,7 +71,7 @@ def who_am_i() -> "tuple[str, str, str]":
     return thread, str(tasks[key][0]), task.get_name()
 
 
-def reach(places: "list[Place]", who: "tuple[str, str, str]") -> "tuple[Conversation | None, bool]":
+def reach(places: "list[Place]", who: "tuple[str, ...]") -> "tuple[Conversation | None, bool]":
     """Returns the visit if one of the places makes this a point, and whether it must wait for its turn."""
     visit = Conversation("reach", ",".join(place.id for place in places), *who)
     answer = visit.hear()

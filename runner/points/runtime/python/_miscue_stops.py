@@ -41,7 +41,7 @@ class Stops:
         self.steps: set[int] = set()
         if self.entries:
             self.steps.update(offset for offset, line in self.lines.items() if line != self.lines.get(offset - 2))
-            self.steps.update(dis.findlabels(code.co_code))
+            self.steps.update(dis.findlabels(code.co_code))  # type: ignore[arg-type]
 
     def __bool__(self) -> bool:
         return bool(self.calls or self.entries)
