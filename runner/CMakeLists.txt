@@ -35,7 +35,8 @@ set_source_files_properties(run/carrier/interpreter.cpp PROPERTIES
 # All that is built on whole runs.
 add_library(miscue_runner STATIC)
 miscue_add_unit(miscue_runner report evidence/*.cpp report/*.cpp)
-miscue_add_unit(miscue_runner hunt commands/trace/*.cpp commands/hunt/*.cpp)
+miscue_add_unit(miscue_runner hunt commands/trace/*.cpp commands/hunt/*.cpp commands/hunt/calls/*.cpp
+  commands/hunt/code/*.cpp)
 miscue_add_unit(miscue_runner commands batch/*.cpp commands/gate/*.cpp commands/record/*.cpp commands/torture/*.cpp
   commands/fixture/*.cpp)
 target_link_libraries(miscue_runner PUBLIC miscue_keeper miscue_carrier)

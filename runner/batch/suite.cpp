@@ -84,7 +84,7 @@ class RunQueue {
 void Suite::run(const std::vector<Task>& tasks) const {
   RunQueue queue(*this, tasks);
   const Batch batch{
-      .next = [&queue] { return queue.next(); },
+      .next = [&] { return Clock::now() < deadline ? queue.next() : std::nullopt; },
       .take = [&queue](size_t job, RunRecord record) { queue.take(job, std::move(record)); },
       .tick = [&queue] { queue.show_progress(); },
       .jobs = jobs,
@@ -95,12 +95,15 @@ void Suite::run(const std::vector<Task>& tasks) const {
   if (signal != 0) throw Interrupted{signal};
 }
 
-Summary summary_of_one(const Task& task) {
-  Summary result;
-  const Suite suite{[](const Heading&, const RunEvidence&) {},
-                    [&result](Summary summary) { result = std::move(summary); }};
+std::optional<Summary> summary_by(const Task& task, Clock::time_point deadline) {
+  std::optional<Summary> result;
+  const Suite suite{.on_run = [](const Heading&, const RunEvidence&) {},
+                    .on_summary = [&result](Summary summary) { result = std::move(summary); },
+                    .deadline = deadline};
   suite.run({task});
-  return result;
+  return result && (result->runs > 0 || !result->error.empty()) ? result : std::nullopt;
 }
+
+Summary summary_of_one(const Task& task) { return summary_by(task, Clock::time_point::max()).value_or(Summary()); }
 
 }  // namespace miscue

@@ -26,11 +26,16 @@ struct Suite {
   /// If given, takes the record of each such run, with its task's index.
   std::function<void(size_t, const RunRecord&)> on_record;
 
+  /// No run starts after this.
+  Clock::time_point deadline = Clock::time_point::max();
+
   /// Throws `Interrupted`. Only the tasks that had begun by then get a summary.
   void run(const std::vector<Task>& tasks) const;
 };
 
 /// Runs one task, and saves nothing of it. Throws `Interrupted`.
 Summary summary_of_one(const Task& task);
+/// The same, or nothing if it would need a run to start after the deadline.
+std::optional<Summary> summary_by(const Task& task, Clock::time_point deadline);
 
 }  // namespace miscue

@@ -22,6 +22,7 @@ struct GateOptions : SuiteOptions {
   Gate gate;
   Strings before_env;
   Strings after_env;
+  std::string hunt = "10s";
   /// As it was typed, for the evidence.
   Strings command_line;
 };
@@ -34,8 +35,10 @@ struct HuntOptions {
   std::string scenario;
   std::string output;
   std::string budget = "60s";
+  std::string like;
   std::string shard;
-  size_t jobs = 1;
+  /// 0 if it was not given.
+  size_t jobs = 0;
   uint64_t seed = 0;
   bool faults = false;
   bool keep_going = false;

@@ -1,9 +1,13 @@
 
 #include "runner/commands/hunt/hunt.h"
 
+#include <fcntl.h>
+
 #include <filesystem>
 
 #include "fixture/base/json.h"
+#include "fixture/base/units.h"
+#include "runner/batch/batch.h"
 #include "runner/batch/discover.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
@@ -48,59 +52,119 @@ Scenario base_of(const HuntOptions& options, const fs::path& folder, Placeholder
   return base;
 }
 
-/// Where the race with this number goes, from 1.
-fs::path path_of_race(const HuntOptions& options, size_t number) {
-  fs::path path = options.output;
-  if (number == 1 || OutputFile(path, OutputFile::Kind::kScenario, false).is_stream()) return path;
-  return path.replace_filename(cat(path.stem().string(), "-", number, path.extension().string()));
+/// The output of the failure that is to be looked for.
+Focus focus_of(const std::string& path) {
+  // Longer than the logs that CI services keep whole.
+  constexpr size_t kLargest = 64 * kMiB;
+  if (path.empty()) return {};
+  const Fd file(open(path == "-" ? "/dev/stdin" : path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw_errno("--like: cannot read " + path);
+  if (fs::is_directory(path)) throw std::runtime_error(cat("--like: ", path, " is a folder"));
+  std::string output = read_all(file.get(), kLargest + 1);
+  if (output.size() > kLargest) throw std::runtime_error(cat("--like: ", path, " is larger than 64 MiB; give only the part about the failure"));
+  // What PowerShell saves has a null byte beside each ASCII letter.
+  std::erase(output, '\0');
+  if (output.find_first_not_of(" \t\r\n") == std::string::npos) throw std::runtime_error(cat("--like: ", path, " is empty"));
+  return Focus::of_output(output);
 }
 
-OutputFile file_of_race(const HuntOptions& options, size_t number) {
-  return {path_of_race(options, number), OutputFile::Kind::kScenario, options.force};
-}
+/// Writes what a hunt finds: each race to a file of its own, and whatever is not confirmed to the next such file.
+class RaceFiles {
+ public:
+  RaceFiles(const HuntOptions& options, const Placeholders& placeholders) : options_(options), placeholders_(placeholders) {
+    file(path_of(1)).require_writable();
+    // Far more races than a hunt finds. Each file is checked again when it is written.
+    constexpr size_t kMostForeseen = 99;
+    for (size_t number = 2; options.keep_going && number <= kMostForeseen; ++number) file(path_of(number)).require_free();
+  }
+
+  [[nodiscard]] bool is_stream() const { return !options_.output.empty() && file(options_.output).is_stream(); }
+  [[nodiscard]] fs::path folder() const {
+    return is_stream() ? fs::current_path() : fs::canonical(fs::absolute(path_of(1)).parent_path());
+  }
+  [[nodiscard]] const Json& races() const { return races_; }
+  /// The file that has a scenario which is no confirmed race, if any does.
+  [[nodiscard]] const std::string& draft() const { return draft_; }
+
+  void write_race(const Finding& race) {
+    const std::string path = next_path();
+    const std::string text = text_of(race, "The command fails when ");
+    if (!options_.json) print(report_of(race.example, race.story) + "\n" + defused(indented(text, "  ")) + "\n");
+    file(path).write(text);
+    draft_.clear();
+    races_.push_back({{"file", path}, {"race", race.story}, {"shows", race.symptom.checks()}, {"confirmations", race.confirmations}});
+    if (options_.json) return;
+    print(cat("Wrote ", printable(path), ": forced, and failed, in ", race.confirmations, " of ", race.confirmations, " runs",
+              race.confirmations < Finding::kConfirmations ? cat("; the command is too slow for the usual ", Finding::kConfirmations) : "", ".\n"));
+  }
+
+  void write_draft(const Finding& finding) {
+    const bool is_time_out = finding.kind == Finding::Kind::kTimeOut;
+    draft_ = next_path();
+    file(draft_).write(text_of(finding, is_time_out ? "A time-out, not a race: the command gives up when " : "Not confirmed: the command failed when "));
+  }
+
+ private:
+  [[nodiscard]] OutputFile file(const std::string& path) const { return {path, OutputFile::Kind::kScenario, options_.force}; }
+  [[nodiscard]] std::string next_path() const { return draft_.empty() ? path_of(races_.size() + 1) : draft_; }
+
+  /// Where the race with this number goes, from 1. With no `-o`, that is the first name which no file has.
+  [[nodiscard]] std::string path_of(size_t number) const {
+    const auto numbered = [](fs::path path, size_t which) {
+      return which == 1 ? path : path.replace_filename(cat(path.stem().string(), "-", which, path.extension().string()));
+    };
+    if (!options_.output.empty()) return numbered(options_.output, is_stream() ? 1 : number);
+    size_t free = 1;
+    while (fs::exists(fs::symlink_status(numbered("race.yaml", free)))) ++free;
+    return numbered("race.yaml", free);
+  }
+
+  [[nodiscard]] std::string text_of(const Finding& finding, std::string_view opening) const {
+    return cat("# ", opening, finding.story, ".\n", placeholders_.comment(), write_scenario(finding.scenario));
+  }
+
+  const HuntOptions& options_;
+  const Placeholders& placeholders_;
+  Json races_ = Json::array();
+  std::string draft_;
+};
 
 }  // namespace
 
 int hunt(const HuntOptions& options) {
   if (options.command.empty() && options.scenario.empty())
     throw std::runtime_error("hunt needs -- COMMAND, or a scenario");
-  const OutputFile first = file_of_race(options, 1);
-  first.require_writable();
-  // Far more races than a hunt finds. Each file is checked again when it is written.
-  constexpr size_t kMostForeseen = 99;
-  for (size_t number = 2; options.keep_going && number <= kMostForeseen; ++number)
-    file_of_race(options, number).require_free();
-  const fs::path folder =
-      first.is_stream() ? fs::current_path() : fs::canonical(fs::absolute(options.output).parent_path());
   Placeholders placeholders;
-  const Shard shard = take_shard(options.shard);
+  RaceFiles files(options, placeholders);
+  const fs::path folder = files.folder();
   const Scenario base = base_of(options, folder, placeholders);
   if (log::is_debugging()) start_debugging(placeholders.secrets());
-  Json races = Json::array();
-  const Hunt hunt{
-      .budget = duration_option("--budget", options.budget),
-      .jobs = options.jobs,
-      .queue = {options.faults, options.seed, shard},
-      .keeps_going = options.keep_going,
-      .on_race =
-          [&](const Finding& race) {
-            const fs::path path = path_of_race(options, races.size() + 1);
-            const std::string story = tell_story(race.plan);
-            const std::string text =
-                cat("# The command fails when ", story, ".\n", placeholders.comment(), write_scenario(race.scenario));
-            if (!options.json) print(report_of(*race.example, story) + "\n" + defused(indented(text, "  ")) + "\n");
-            file_of_race(options, races.size() + 1).write(text);
-            races.push_back({{"file", path.string()}, {"race", story}, {"shows", race.symptom.checks()}});
-            if (!options.json) {
-              print(cat("Wrote ", printable(path.string()), ": forced, and failed, in ", Finding::kConfirmations,
-                        " of ", Finding::kConfirmations, " runs.\n"));
-            }
-          },
-      .secrets = placeholders.secrets(),
+  const Hunt hunt{.budget = duration_option("--budget", options.budget),
+                  .jobs = options.jobs > 0 ? std::optional(options.jobs) : std::nullopt,
+                  .faults = options.faults,
+                  .seed = options.seed,
+                  .shard = take_shard(options.shard),
+                  .focus = focus_of(options.like),
+                  .keeps_going = options.keep_going,
+                  .on_race = [&files](const Finding& race) { files.write_race(race); },
+                  .on_draft =
+                      [&files](const Finding& draft) {
+                        if (!files.is_stream()) files.write_draft(draft);
+                      },
+                  .secrets = placeholders.secrets()};
+  const auto point_to_draft = [&files] {
+    return files.draft().empty() ? "" : cat("Wrote ", printable(files.draft()), " to go on from. It is no confirmed race.\n");
   };
-  const Hunt::Result result = hunt.run(base, folder);
-  print(options.json ? hunt_json(result, races) : closing_words(result, !races.empty()));
-  return races.empty() ? 1 : 0;
+  try {
+    const Hunt::Result result = hunt.run(base, folder);
+    const bool found = !files.races().empty();
+    if (result.best_other() != nullptr && (!found || !files.draft().empty())) files.write_draft(*result.best_other());
+    print(options.json ? hunt_json(result, files.races(), files.draft()) : closing_words(result, found) + point_to_draft());
+    return found ? 0 : 1;
+  } catch (const Interrupted&) {
+    if (!options.json) print(point_to_draft());
+    throw;
+  }
 }
 
 }  // namespace miscue::cli

@@ -136,6 +136,7 @@ class CommandLine {
     command->add_option("--after-env", gate_.after_env, "NAME=VALUE, with the fix")->allow_extra_args(false);
     command->add_option("--mutant", gate_.gate.mutants, "A patch that must bring the bug back")
         ->allow_extra_args(false);
+    command->add_option("--hunt", gate_.hunt, "Hunt around the fix for this long; 0s for not at all")->capture_default_str();
     command->add_option("--carry", gate_.gate.carried, "A path that each revision gets from the working tree")
         ->allow_extra_args(false);
 
@@ -150,9 +151,10 @@ class CommandLine {
     command->add_option("SCENARIO", hunt_.scenario, "A scenario to start from, for its agents and services");
     command->add_option("--scenario", hunt_.scenario, "The same, as an option")->excludes("SCENARIO");
     take_command(command, hunt_.command);
-    command->add_option("-o,--output", hunt_.output, "The scenario to write")->required();
+    command->add_option("-o,--output", hunt_.output, "The scenario to write; race.yaml by default");
+    command->add_option("--like", hunt_.like, "The output of a run that failed: look for that failure");
     take_force(command, hunt_.force);
-    command->add_option("--budget", hunt_.budget, "Stop trying after this long")->capture_default_str();
+    command->add_option("--budget", hunt_.budget, "End after this long, give or take one run")->capture_default_str();
     command->add_flag("--keep-going", hunt_.keep_going, "Go on after a race, and write each different one");
     command->add_flag("--faults", hunt_.faults, "Inject errors too");
     take_jobs(command, hunt_.jobs);

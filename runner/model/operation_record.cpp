@@ -5,7 +5,7 @@ namespace miscue {
 const Strings& family_names() {
   static const Strings names = {"open",   "stat",    "read",     "write",  "close", "list", "rename", "link", "unlink",
                                 "mkdir",  "rmdir",   "truncate", "chmod",  "sync",  "lock", "unlock", "bind", "listen",
-                                "accept", "connect", "spawn",    "thread", "exec",  "exit", "wait",   "kill", "sleep"};
+                                "accept", "connect", "spawn",    "thread", "exec",  "exit", "wait",   "kill", "sleep", "chdir", "umask"};
   return names;
 }
 

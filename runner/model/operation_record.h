@@ -38,6 +38,8 @@ enum class Family : uint8_t {
   kWait,
   kKill,
   kSleep,
+  kChdir,
+  kUmask,
   /// A call that is in no family, and that only `syscall:` can name.
   kOther,
 };

@@ -40,6 +40,8 @@ struct Trace {
     OpenMode mode = OpenMode::kRead;
     /// For a wait: it would have taken any child.
     bool takes_any = false;
+    /// Whether its path starts from the working folder.
+    bool is_relative = false;
 
     [[nodiscard]] uint32_t done_us() const { return ended_us != 0 ? ended_us : began_us; }
   };

@@ -11,7 +11,7 @@ bool is_meant(StepKey key, const TurnPicker::Waiting& one) { return key == one.s
 }  // namespace
 
 TurnPicker::TurnPicker(Schedule schedule) : schedule_(std::move(schedule)) {
-  for (const Schedule::Turn& turn : schedule_.course) positions_.emplace(turn.step, positions_.size());
+  for (const Schedule::Turn& turn : schedule_.course) positions_.emplace(turn.step, &turn - schedule_.course.data());
 }
 
 void TurnPicker::note_passing(StepKey step, int64_t now_us) {
@@ -91,7 +91,9 @@ int TurnPicker::choice_for(const Waiting& one) const {
   const auto given = std::ranges::find(schedule_.choices, one.step, &std::pair<StepKey, int>::first);
   if (given != schedule_.choices.end()) return given->second;
   if (one.cases == 0) return 0;
-  if (positions_.contains(one.step)) return schedule_.course[positions_.at(one.step)].choice % one.cases + 1;
+  const int taken = positions_.contains(one.step) ? schedule_.course[positions_.at(one.step)].choice : 0;
+  // Any but the one that the course took.
+  if (taken != 0 && one.cases > 1) return (taken + static_cast<int>(schedule_.seed % (one.cases - 1))) % one.cases + 1;
   return static_cast<int>(mix(one.step, schedule_.seed) % one.cases) + 1;
 }
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "runner/commands/hunt/candidate_queue.h"
+#include "runner/commands/hunt/calls/candidate_queue.h"
 #include "tests/bench/timing.h"
 
 namespace miscue::bench {

@@ -2,11 +2,11 @@
 
 #include <cerrno>
 
-#include "runner/commands/hunt/accesses.h"
-#include "runner/commands/hunt/candidate_queue.h"
-#include "runner/commands/hunt/plan_steps.h"
+#include "runner/commands/hunt/calls/accesses.h"
+#include "runner/commands/hunt/calls/candidate_queue.h"
+#include "runner/commands/hunt/calls/plan_steps.h"
 #include "runner/commands/hunt/symptom.h"
-#include "runner/commands/hunt/window.h"
+#include "runner/commands/hunt/calls/window.h"
 #include "runner/scenario/write.h"
 
 namespace miscue::test {

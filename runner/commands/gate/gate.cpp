@@ -40,6 +40,12 @@ class GateRun {
           summaries[i].stale == 0 ? try_longer_holds(after[i], passed[i], suite_) : std::nullopt;
       if (longer && !tell({*longer})) return;
     }
+    for (size_t i = 0; i < after.size(); ++i) {
+      // The after side of the others has had a wider hunt.
+      std::optional<Summary> moved =
+          needs_hunt(summaries[i]) ? std::nullopt : hunt_around(after[i], passed[i], gate_.hunt_budget, suite_.jobs);
+      if (moved) return (void)tell({found_by_hunt(*std::move(moved), after[i], kObjectionToMovedWindow)});
+    }
     for (const std::string& patch : gate_.mutants) try_mutant(patch);
   }
 
@@ -87,11 +93,15 @@ class GateRun {
       runs.objection = std::move(objection);
       return;
     }
-    Summary& failure = summaries.emplace_back(*std::move(hunted.failure));
+    summaries.push_back(found_by_hunt(*std::move(hunted.failure), after, std::move(objection)));
+  }
+
+  Summary found_by_hunt(Summary failure, const Task& after, std::string objection) {
     failure.scenario = after.heading;
     failure.scenario.phase = "after, in the order that a hunt found";
     failure.objection = std::move(objection);
     suite_.on_run(failure.scenario, *failure.example);
+    return failure;
   }
 
   void try_mutant(const std::string& patch) {

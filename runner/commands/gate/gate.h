@@ -21,6 +21,8 @@ struct Gate {
   Strings mutants;
   /// Paths that every tree gets as the working tree has them.
   Strings carried;
+  /// For the hunt around the fix of each scenario.
+  Duration hunt_budget{};
 
   /// Runs the tasks at each phase, up to the first that it refuses. `suite` is given every summary, with its phase and
   /// its objection. Throws if the gate cannot be set up, and `Interrupted`.

@@ -28,4 +28,7 @@ std::string objection_to_longer_hold(const Verdict& verdict, bool got_there, con
 /// Every run must be forced and show the bug.
 std::string objection_to_mutant(const Summary& runs);
 
+inline constexpr const char* kObjectionToMovedWindow =
+    "not fixed, only moved: the scenario's order is safe now, but a hunt can force the same failure in another";
+
 }  // namespace miscue

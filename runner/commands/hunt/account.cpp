@@ -18,23 +18,15 @@ std::vector<const Finding*> side_findings(const Hunt::Result& result, Finding::K
   return found;
 }
 
-constexpr std::array kCandidateNames = {"pairs",           "late pairs",  "long holds",
-                                        "holds on return", "cut streams", "faults"};
-
 std::string coverage(const Hunt::Result& result) {
   std::vector<Strings> rows;
-  const auto add = [&rows](const char* what, CandidateQueue::Count count) {
-    if (count.all > 0) rows.push_back({what, cat(count.tried, " of ", count.all, " tried")});
-  };
-  for (size_t kind = 0; kind < kCandidateNames.size(); ++kind) add(kCandidateNames[kind], result.counts[kind]);
-  add("combinations", result.second_round);
-  return cat(
-      "No race was found in ", counted(result.runs, "run"), " and ", format_duration(result.duration), "; ",
-      result.is_exhausted ? "there was nothing more to try" : "the budget ran out", ". One run has ",
-      counted(result.ops, "operation"),
-      result.ops_dropped > 0 ? cat(", and ", result.ops_dropped, " more that were not looked at") : "", ".\n",
-      table(rows, "  "), "  The command prevented ", counted(result.prevented, "order"), ", and ", result.unmatched,
-      " did not match again.\n  Not covered: races within a process that pass no system call and no named point.\n");
+  for (const Hunt::Coverage& part : result.coverage) {
+    if (part.all > 0) rows.push_back({part.kind, cat(part.tried, " of ", part.all, " tried"), part.words});
+  }
+  return cat("No race was ", result.findings.empty() ? "found" : "confirmed", " in ", counted(result.runs, "run"), " and ",
+             format_duration(result.duration), "; ",
+             result.is_exhausted ? "there was nothing more to try" : "the budget ran out", ".\n", table(rows, "  "),
+             indented(join(result.remarks, "\n") + "\n", "  "));
 }
 
 }  // namespace
@@ -53,32 +45,34 @@ std::string closing_words(const Hunt::Result& result, bool found) {
   }
   std::string text;
   for (const Finding* finding : side_findings(result, Finding::Kind::kTimeOut)) {
-    text += cat("Time-out, not a race: the command gives up waiting if ", tell_story(finding->plan), " ",
-                finding->symptom.checks(), "\n");
+    text += cat(report_of(finding->example, finding->story),
+                "Time-out, not a race: the command waits, and gives up at its deadline, if ", finding->story, ".\n");
   }
   for (const Finding* finding : side_findings(result, Finding::Kind::kUnconfirmed)) {
-    text += cat("Not confirmed: it failed, but not every time, when ", tell_story(finding->plan), " ",
-                finding->symptom.checks(), "\n");
+    text += cat(report_of(finding->example, finding->story), "Not confirmed: it failed when ", finding->story,
+                ", but no order was shown to make it fail every time.\n");
   }
+  for (const std::string& checks : result.other_failures)
+    text += cat("It also failed in a way that is not like the one given: ", checks, "\n");
   if (result.failed_alone > 0)
     text += cat("The command also fails with no help, in ", result.failed_alone, " of ", result.alone, " runs.\n");
   return defused(found ? text : text + coverage(result));
 }
 
-std::string hunt_json(const Hunt::Result& result, const Json& races) {
+std::string hunt_json(const Hunt::Result& result, const Json& races, const std::string& draft) {
   Json json = {{"miscue", 1}, {"races", races}, {"fails_alone", result.fails_alone.has_value()}};
   for (const auto& [key, kind] :
        {std::pair("time_outs", Finding::Kind::kTimeOut), std::pair("unconfirmed", Finding::Kind::kUnconfirmed)}) {
     json[key] = Json::array();
-    for (const Finding* finding : side_findings(result, kind)) json[key].push_back(tell_story(finding->plan));
+    for (const Finding* finding : side_findings(result, kind)) json[key].push_back(finding->story);
   }
-  for (size_t kind = 0; kind < kCandidateNames.size(); ++kind)
-    json["tried"][replace_all(kCandidateNames[kind], " ", "_")] = {result.counts[kind].tried, result.counts[kind].all};
-  json["tried"]["combinations"] = {result.second_round.tried, result.second_round.all};
+  for (const Hunt::Coverage& part : result.coverage) json["tried"][replace_all(part.kind, " ", "_")] = {part.tried, part.all};
   json.update({{"operations", result.ops},
                {"runs", result.runs},
                {"exhausted", result.is_exhausted},
-               {"first_failure_ms", result.first_failure ? Json(result.first_failure->count() / 1000) : Json()},
+               {"first_failure_ms", result.first_failure ? Json(result.first_failure->first.count() / 1000) : Json()},
+{"first_failure_run", result.first_failure ? Json(result.first_failure->second) : Json()},
+{"draft", draft.empty() ? Json() : Json(draft)},
                {"duration_ms", result.duration.count() / 1000}});
   return dump(json) + "\n";
 }

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "fixture/base/json.h"
 
@@ -12,6 +13,7 @@ namespace {
 /// A shorter text turns up in any output, and a longer one would not fit on its line of the file.
 constexpr size_t kShortestSign = 4;
 constexpr size_t kLongestSign = 72;
+constexpr int kNearlyAsTelling = 1;
 
 /// The parts of a line between those that will differ in another run, checkout or revision.
 Strings lasting_pieces(std::string line, const RunRecord& run) {
@@ -86,6 +88,22 @@ bool Symptom::ends_like(const RunRecord& run) const {
 
 bool Symptom::is_in(const RunRecord& failed) const {
   return ends_like(failed) && (signs_.empty() || signs_.front().is_in(failed));
+}
+
+// Every failure of one test runner has much the same words, so most of the signs must be there.
+bool Symptom::is_like(const std::string& output) const {
+  static const RE2 tells_of_hang("(?i)timed? ?out|deadlock|deadline|hang|killed|cancel", RE2::Latin1);
+  if (is_hang_) return RE2::PartialMatch(output, tells_of_hang);
+  const auto without_digits = [](std::string text) {
+    std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+    return text;
+  };
+  const std::string text = without_digits(output);
+  std::set<std::string> all;
+  for (const Sign& sign : signs_) {
+    if (sign.weight >= 0 && sign.weight + kNearlyAsTelling >= signs_.front().weight) all.insert(without_digits(sign.text));
+  }
+  return 2 * std::ranges::count_if(all, std::bind_front(contains, text)) > std::ssize(all) || all.empty();
 }
 
 bool Symptom::narrow(const RunRecord& failed) {

@@ -22,6 +22,9 @@ class Symptom {
   /// way.
   bool narrow(const RunRecord& failed);
 
+  /// Whether the output of a run that failed elsewhere seems to tell of this failure.
+  [[nodiscard]] bool is_like(const std::string& output) const;
+
   [[nodiscard]] bool is_hang() const { return is_hang_; }
 
   /// Nothing if only the scenario's own checks tell the failure from a pass.

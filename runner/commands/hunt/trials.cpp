@@ -1,80 +1,110 @@
 #include "runner/commands/hunt/trials.h"
 
+#include <sched.h>
+#include <sys/resource.h>
+
 #include "runner/batch/batch.h"
 #include "runner/batch/suite.h"
 #include "runner/log/log.h"
 
 namespace miscue {
+namespace {
 
-TrialRunner::TrialRunner(Scenario base, std::string folder, size_t jobs)
-    : base_(std::move(base)), folder_(std::move(folder)), jobs_(jobs) {}
+using namespace std::chrono_literals;
 
-Scenario TrialRunner::base_with(const Setting& setting) const {
-  // The user gets to read these.
-  const auto rounded = [](Duration time) { return std::chrono::ceil<std::chrono::milliseconds>(time); };
+Duration processor_time_of_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         Duration(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
+}  // namespace
+
+TrialRunner::TrialRunner(Scenario base, std::string folder, Clock::time_point deadline)
+    : base_(std::move(base)),
+      folder_(std::move(folder)),
+      deadline_(deadline),
+      processor_time_before_(processor_time_of_children()) {}
+
+Scenario TrialRunner::trial_scenario(Duration usual, Duration holds) const {
   Scenario scenario = base_;
-  scenario.name = setting.name;
-  if (setting.timeout != Duration::zero()) scenario.timeout = rounded(setting.timeout);
-  if (setting.patience != Duration::zero()) scenario.patience = rounded(setting.patience);
-  scenario.bug = setting.shows ? std::optional(Bug{*setting.shows}) : std::nullopt;
+  scenario.name = "";
+  // The user gets to read this.
+  scenario.timeout = std::chrono::ceil<std::chrono::milliseconds>(3 * usual + 1s + holds);
+  scenario.bug = Bug{Checks{.timed_out = true}};
   return scenario;
 }
 
-Scenario TrialRunner::scenario_for(const Plan& plan, const Setting& setting) const {
-  Scenario scenario = base_with(setting);
-  add_plan(plan, scenario);
-  return scenario;
+size_t TrialRunner::jobs_to_fill() const {
+  // Beyond this, the runs of a command that needs much memory could exhaust it.
+  constexpr int64_t kMostJobs = 8;
+  cpu_set_t allowed;
+  const int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  const Duration used = std::max<Duration>(processor_time_of_children() - processor_time_before_, 1ms);
+  return std::clamp<int64_t>(processors * time_in_runs_ / used, 1, kMostJobs);
 }
 
-void TrialRunner::run(const std::vector<std::pair<Plan, Setting>>& plans, bool observe,
-                      const std::function<bool(size_t, Trial)>& take) {
-  std::vector<ScenarioFile> files(plans.size());
-  std::vector<std::optional<std::vector<PointId>>> held(plans.size());
+// The last run gets the time that it usually takes, and no more.
+Request TrialRunner::request_for(const TrialRequest& attempt) const {
+  Request request{.file = {.path = "the command", .scenario = attempt.scenario},
+                  .base = folder_,
+                  .observe = attempt.lists_calls,
+                  .steps = attempt.steps};
+  Duration& timeout = request.file.scenario.timeout;
+  timeout = std::min(timeout + slack, std::max(left(), Duration()) + usual_time + 1s);
+  return request;
+}
+
+void TrialRunner::run(std::span<const TrialRequest> attempts, const std::function<bool(size_t, Trial)>& take) {
   size_t next = 0;
   bool goes_on = true;
+  bool was_cut_short = false;
+  const auto take_record = [&](size_t index, RunRecord record) {
+    const TrialRequest& attempt = attempts[index];
+    time_in_runs_ += Duration(record.duration_us);
+    was_cut_short = was_cut_short || (record.timed_out && !record.ended_early && left() < 0s && !attempt.story.empty());
+    if (record.interrupted || !goes_on || was_cut_short) return;
+    // A change may keep a service from getting ready, which says nothing of the command.
+    if (!record.error.empty() && attempt.story.empty()) throw std::runtime_error(record.error);
+    ++runs;
+    progress.show(activity);
+    log::debug(cat(record.exit != 0 ? "failed: " : "passed: ", attempt.story.empty() ? "as it is" : attempt.story,
+                   record.error.empty() ? "" : ": ", record.error));
+    if (!record.error.empty()) return;
+    Trial trial{{.path = "the command", .scenario = attempt.scenario}, std::make_shared<RunRecord>(std::move(record))};
+    trial.verdict = judge(attempt.scenario, *trial.record);
+    goes_on = take(index, std::move(trial));
+  };
   const Batch batch{
       .next = [&]() -> std::optional<std::pair<size_t, Request>> {
-        while (goes_on && next < plans.size()) {
-          const size_t index = next++;
-          files[index] = {.path = "the command", .scenario = base_with(plans[index].second)};
-          held[index] = add_plan(plans[index].first, files[index].scenario);
-          if (held[index]) return std::pair(index, Request{.file = files[index], .base = folder_, .observe = observe});
-        }
-        return std::nullopt;
+        if (!goes_on || next == attempts.size() || (left() <= 0s && runs > 0)) return std::nullopt;
+        ++next;
+        return std::pair(next - 1, request_for(attempts[next - 1]));
       },
-      .take =
-          [&](size_t index, RunRecord record) {
-            if (record.interrupted || !goes_on) return;
-            const Plan& plan = plans[index].first;
-            // A perturbation may keep a service from getting ready, which says nothing of the command.
-            if (!record.error.empty() && plan.empty()) throw std::runtime_error(record.error);
-            ++runs;
-            progress.show(activity);
-            log::debug(cat(record.exit != 0 ? "failed: " : "passed: ", plan.empty() ? "as it is" : tell_story(plan)));
-            if (!record.error.empty()) return;
-            Trial trial{std::move(files[index]), std::make_shared<RunRecord>(std::move(record))};
-            trial.verdict = judge(trial.file.scenario, *trial.record);
-            for (const PointId point : *held[index]) trial.held.push_back(trial.record->points[point]);
-            goes_on = take(index, std::move(trial));
-          },
+      .take = take_record,
       .tick = [this] { progress.show(activity); },
-      .jobs = jobs_,
+      .jobs = jobs,
   };
   if (const int signal = batch.run()) throw Interrupted{signal};
+  if (goes_on && (next < attempts.size() || was_cut_short)) throw OutOfTime();
 }
 
-std::optional<Trial> TrialRunner::run(const Plan& plan, const Setting& setting, bool observe) {
+std::optional<Trial> TrialRunner::run(const TrialRequest& attempt) {
   std::optional<Trial> result;
-  run({{plan, setting}}, observe, [&result](size_t, Trial trial) {
+  run({&attempt, 1}, [&result](size_t, Trial trial) {
     result = std::move(trial);
     return true;
   });
   return result;
 }
 
-bool TrialRunner::is_forced_to_fail(const Plan& plan, const Setting& setting) {
-  const Summary summary = summary_of_one({{{.path = "the command", .scenario = scenario_for(plan, setting)}, folder_}});
-  return summary.count(OrderOutcome::kForced) > 0 && summary.result() == Result::kFail;
+Summary TrialRunner::run_with_experiment(const Scenario& scenario) {
+  if (left() <= 0s) throw OutOfTime();
+  progress.clear();
+  const std::optional<Summary> summary = summary_by({{{.path = "the command", .scenario = scenario}, folder_}}, deadline_);
+  if (!summary) throw OutOfTime();
+  return *summary;
 }
 
 }  // namespace miscue

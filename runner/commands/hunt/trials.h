@@ -6,62 +6,76 @@
 #include <vector>
 
 #include "runner/batch/progress.h"
-#include "runner/commands/hunt/plan.h"
-#include "runner/scenario/load.h"
+#include "runner/evidence/summary.h"
+#include "runner/run/request.h"
 #include "runner/verdict/verdict.h"
 
 namespace miscue {
 
-/// One run under a plan.
+/// One run to make.
+struct TrialRequest {
+  Scenario scenario;
+  /// For `--debug` and the line of progress. Empty for the command as it is.
+  std::string story;
+  bool lists_calls = false;
+  std::optional<StepRequest> steps;
+};
+
+/// One run that was made.
 struct Trial {
   ScenarioFile file;
   std::shared_ptr<const RunRecord> record;
   Verdict verdict;
-  /// For each perturbation of the plan, what became of the point that it holds.
-  std::vector<PointRecord> held;
 
   [[nodiscard]] bool failed() const { return verdict.result == Result::kFail; }
   [[nodiscard]] bool is_forced() const { return verdict.order == OrderOutcome::kForced; }
+  /// Whether it was ended at its time-out though some thread could still move.
+  [[nodiscard]] bool may_be_slow() const { return record->timed_out && !record->ended_early; }
 };
 
-/// What goes into a scenario beside the command and the plan.
-struct Setting {
-  /// Left to the scenario if zero.
-  Duration timeout{};
-  Duration patience{};
-  std::optional<Checks> shows;
-  std::string name;
-};
+/// Thrown when a run is wanted and the budget is spent.
+struct OutOfTime {};
 
-/// Runs the command that is being hunted in, under one plan after another.
+/// Runs the command that is being hunted in, and keeps the hunt within its budget.
 class TrialRunner {
  public:
   /// `base` is the scenario to start from, whose paths are relative to `folder`.
-  TrialRunner(Scenario base, std::string folder, size_t jobs);
+  TrialRunner(Scenario base, std::string folder, Clock::time_point deadline);
 
-  /// The scenario for a plan that has had a run.
-  [[nodiscard]] Scenario scenario_for(const Plan& plan, const Setting& setting) const;
+  [[nodiscard]] const Scenario& base() const { return base_; }
+  /// That scenario for a run which usually takes `usual`, and is held up for `holds` at most. A hang that can be proved
+  /// ends it at once.
+  [[nodiscard]] Scenario trial_scenario(Duration usual, Duration holds = {}) const;
 
-  /// Gives each plan a run, and `take` its result, until `take` returns false. A plan that contradicts itself gets
-  /// none. Throws `Interrupted`, and if a run cannot be set up.
-  void run(const std::vector<std::pair<Plan, Setting>>& plans, bool observe,
-           const std::function<bool(size_t, Trial)>& take);
-  std::optional<Trial> run(const Plan& plan, const Setting& setting, bool observe);
+  /// Gives each attempt a run, and `take` its result, until `take` returns false. A run that could not be set up has no
+  /// result. Throws `Interrupted`, `OutOfTime`, and if the command cannot be run as it is.
+  void run(std::span<const TrialRequest> attempts, const std::function<bool(size_t, Trial)>& take);
+  std::optional<Trial> run(const TrialRequest& attempt);
+  /// Runs a scenario as `miscue run` would, with whatever experiment that takes.
+  Summary run_with_experiment(const Scenario& scenario);
 
-  /// Whether `miscue run` forces the plan and fails, with whatever experiment that takes.
-  bool is_forced_to_fail(const Plan& plan, const Setting& setting);
+  [[nodiscard]] Duration left() const { return std::chrono::duration_cast<Duration>(deadline_ - Clock::now()); }
+  /// How many runs at a time would keep the processors busy, by the runs so far.
+  [[nodiscard]] size_t jobs_to_fill() const;
 
+  size_t jobs = 1;
+  /// How long a run takes that passes with no help.
+  Duration usual_time{};
+  /// What is added to each time-out, for a failure that is slow to show.
+  Duration slack{};
   /// What the line of progress says.
   std::string activity;
   Progress progress;
   size_t runs = 0;
 
  private:
-  [[nodiscard]] Scenario base_with(const Setting& setting) const;
+  [[nodiscard]] Request request_for(const TrialRequest& attempt) const;
 
   Scenario base_;
   std::string folder_;
-  size_t jobs_;
+  Clock::time_point deadline_;
+  Duration time_in_runs_{};
+  Duration processor_time_before_;
 };
 
 }  // namespace miscue

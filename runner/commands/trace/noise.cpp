@@ -28,6 +28,8 @@ bool is_search(const OperationRecord& seen, const std::string& path, const RunRe
   return seen.call == "stat" && (contains(path, "bin/") || std::ranges::any_of(record.folders, leads_to));
 }
 
+}  // namespace
+
 bool is_test_runner(std::string_view command) {
   return std::ranges::any_of(std::array{"/node_modules/", "vitest", "jest", "pytest", "execnet", "exec(eval(",
                                         "surefire", "/go-build", ".test."},
@@ -40,8 +42,6 @@ bool is_tools_file(const std::string& path) {
                                         "package.json", "/jest", ".map"},
                              [&path](const char* part) { return contains(path, part); });
 }
-
-}  // namespace
 
 ToolNoise::ToolNoise(const RunRecord& record) {
   for (const CodeStep& step : record.steps.steps) {

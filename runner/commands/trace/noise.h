@@ -11,6 +11,11 @@ namespace miscue {
 /// Whether an operation is what loaders, shells and runtimes do to get going, or to talk to themselves.
 bool is_noise(const OperationRecord& seen, const RunRecord& record);
 
+/// Whether the command line is that of a test runner, of one of its workers, or of a program that it has installed.
+bool is_test_runner(std::string_view command);
+/// Whether it is a source file, or one that test runners and compilers keep.
+bool is_tools_file(const std::string& path);
+
 /// Where the user's own lines can be seen, tells the system calls of test runners, compilers and runtimes from theirs.
 class ToolNoise {
  public:

@@ -115,7 +115,10 @@ Pattern PatternMaker::describe(const Trace::Op& op) const {
   if (is_new) command->second = lasting_command(words[op.process]);
   Pattern pattern{.family = op.family, .mode = op.mode, .process = command->second};
   if (op.port != OperationRecord::kNone) {
-    if (op.port != 0 && vocabulary_.lasts(cat(op.port))) pattern.port = op.port;
+    // On a port that the kernel picked, only the descriptor tells one connection from the process's other files.
+    const bool lasts = op.port != 0 && vocabulary_.lasts(cat(op.port));
+    if (lasts) pattern.port = op.port;
+    if (!lasts && is_among(op.family, {Family::kRead, Family::kWrite, Family::kClose})) pattern.fd = op.fd;
   } else if (op.path != 0) {
     const Trace::Word word = op.second_path != 0 ? op.second_path : op.path;
     std::string& path = paths_[word];

@@ -71,7 +71,7 @@ void add_path_calls(std::vector<SyscallSpec>& rows) {
        {"truncate", kTruncate},
        {"chmod", kChmod},
        {"execve", kExec},
-       {"chdir", kOther},
+       {"chdir", kChdir},
        {"chown", kOther},
        {"utimes", kOther},
        {"getxattr", kOther},
@@ -131,11 +131,12 @@ void add_descriptor_calls(std::vector<SyscallSpec>& rows) {
   add(kList, {"getdents", "getdents64"});
   add(kTruncate, {"ftruncate"});
   add(kChmod, {"fchmod"});
+  add(kChdir, {"fchdir"});
   add(kSync, {"fsync", "fdatasync", "syncfs", "sync_file_range"});
   add(kListen, {"listen"});
   add(kAccept, {"accept", "accept4"});
   add(kOther,
-      {"fstat", "fchdir", "fchown", "fallocate", "lseek", "ioctl", "dup", "dup2", "dup3", "shutdown", "setsockopt"});
+      {"fstat", "fchown", "fallocate", "lseek", "ioctl", "dup", "dup2", "dup3", "shutdown", "setsockopt"});
   rows.push_back({.name = "bind", .family = kBind, .fd = 0, .has_address = true});
   rows.push_back({.name = "connect", .family = kConnect, .fd = 0, .has_address = true});
   rows.push_back({.name = "flock", .family = kLock, .only = {1, LOCK_UN, 0}, .fd = 0});
@@ -148,7 +149,8 @@ void add_descriptor_calls(std::vector<SyscallSpec>& rows) {
 
 void add_process_calls(std::vector<SyscallSpec>& rows) {
   rows.insert(rows.end(), {
-                              {"sync", kSync},
+                              {"umask", kUmask},
+{"sync", kSync},
                               {"msync", kSync},
                               {"fork", kSpawn},
                               {"vfork", kSpawn},

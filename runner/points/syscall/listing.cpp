@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -48,6 +49,10 @@ std::function<void(int64_t)> list_call(std::span<const Operation> meanings, cons
     const std::optional<size_t> index = trace.add(operation.to_record());
     if (!index) continue;
     trace.at(*index).family = operation.family();
+    const int8_t folder = operation.spec().path.folder;
+    trace.at(*index).is_relative =
+        operation.spec().path.text != SyscallSpec::kNone && !operation.given_paths().front().starts_with('/') &&
+        (folder == SyscallSpec::kNone || static_cast<int>(operation.raw().args[folder]) == AT_FDCWD);
     note_stream(operation, trace.at(*index));
     listed.push_back(*index);
   }

@@ -6,6 +6,7 @@ const { createHook, executionAsyncResource } = require("node:async_hooks");
 const { Lane, ownTimers } = require("./lanes.cjs");
 
 /** @typedef {InstanceType<typeof import("./lanes.cjs").Call>} Call */
+/** @typedef {import("./lanes.cjs").Lane} TimerLane */
 
 /** @type {WeakSet<object>} */
 const cleared = new WeakSet();
@@ -33,10 +34,10 @@ function onChange() {
   else hook.disable();
 }
 
-/** @type {Record<string, InstanceType<typeof Lane>>} */
+/** @type {Record<string, TimerLane>} */
 const lanes = { _onTimeout: new Lane(onChange), _onImmediate: new Lane(onChange) };
 
-/** @param {InstanceType<typeof Lane>} lane @param {any} timer @param {Call | undefined} call @param {() => void} run */
+/** @param {TimerLane} lane @param {any} timer @param {Call | undefined} call @param {() => void} run */
 function enqueue(lane, timer, call, run) {
   if (queued.has(timer)) return;
   queued.add(timer);

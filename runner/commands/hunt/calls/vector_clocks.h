@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runner/commands/hunt/indexed_trace.h"
+#include "runner/commands/hunt/calls/indexed_trace.h"
 
 namespace miscue {
 

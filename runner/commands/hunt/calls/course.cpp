@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "runner/commands/hunt/accesses.h"
-#include "runner/commands/hunt/candidates.h"
-#include "runner/commands/hunt/plan_steps.h"
+#include "runner/commands/hunt/calls/accesses.h"
+#include "runner/commands/hunt/calls/candidates.h"
+#include "runner/commands/hunt/calls/plan_steps.h"
 
 namespace miscue {
 namespace {

@@ -5,12 +5,12 @@
 #include <unordered_set>
 #include <vector>
 
-#include "runner/commands/hunt/indexed_trace.h"
+#include "runner/commands/hunt/calls/indexed_trace.h"
 
 namespace miscue {
 
 /// One thing that an operation has to do with: a file, a folder's existence or its entries, a port, a stream, a
-/// process, or a process's open files.
+/// process, or a process's open files, working folder or umask.
 struct Access {
   enum class Role : uint8_t {
     kUses,

@@ -6,7 +6,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "runner/commands/hunt/candidates.h"
+#include "runner/commands/hunt/calls/candidates.h"
+#include "runner/commands/hunt/focus.h"
 #include "runner/evidence/files.h"
 
 namespace miscue {
@@ -23,6 +24,7 @@ class CandidateQueue {
     bool faults = false;
     uint64_t seed = 0;
     Shard shard;
+    Focus focus;
   };
 
   /// One thing to try.
@@ -64,6 +66,8 @@ class CandidateQueue {
     uint64_t identity;
   };
 
+  /// Those of a run, with the user's own work and what is in focus put first.
+  [[nodiscard]] std::vector<Candidate> ranked_candidates(const IndexedTrace& run, bool faults) const;
   [[nodiscard]] std::pair<int, uint64_t> rank(const Entry& entry) const;
 
   const PassingRuns& passing_;

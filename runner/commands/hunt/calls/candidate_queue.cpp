@@ -1,6 +1,8 @@
-#include "runner/commands/hunt/candidate_queue.h"
+#include "runner/commands/hunt/calls/candidate_queue.h"
 
 #include <algorithm>
+
+#include "runner/commands/hunt/calls/tools.h"
 
 namespace miscue {
 namespace {
@@ -21,17 +23,34 @@ constexpr int kAfterSomethingNew = 40;
 
 CandidateQueue::CandidateQueue(const std::shared_ptr<const IndexedTrace>& run, const PassingRuns& passing,
                                Options options)
-    : passing_(passing), options_(options) {
+    : passing_(passing), options_(std::move(options)) {
   const auto source = std::make_shared<Source>(Source{run});
   std::unordered_set<uint64_t> known;
-  for (const Candidate& candidate : candidates_from(*run, passing, options.faults)) {
+  for (const Candidate& candidate : ranked_candidates(*run, options_.faults)) {
     const uint64_t identity = candidate.identity(*run);
     // By what the candidate is and not by its rank, since each shard has observed its own runs.
-    if (!known.insert(identity).second || !options.shard.has(identity)) continue;
+    if (!known.insert(identity).second || !options_.shard.has(identity)) continue;
     first_.push_back({source, candidate, identity});
     ++counts_[static_cast<size_t>(candidate.kind)].all;
   }
   std::ranges::sort(first_, {}, [this](const Entry& entry) { return rank(entry); });
+}
+
+std::vector<Candidate> CandidateQueue::ranked_candidates(const IndexedTrace& run, bool faults) const {
+  constexpr int kIsOfTools = 100;
+  constexpr int kIsInFocus = 40;
+  const std::vector<bool> of_tools = find_tools_work(run);
+  const Focus& focus = options_.focus;
+  const bool has_focus = focus.is_exclusive() || !focus.output().empty();
+  std::vector<Candidate> ranked;
+  for (Candidate candidate : candidates_from(run, passing_, faults)) {
+    const OpIndex other = candidate.other != 0 ? candidate.other : candidate.op;
+    const auto is_named = [&](OpIndex op) { return focus.names(run.record().trace.to_record(run.ops()[op])); };
+    const bool is_in_focus = has_focus && (is_named(candidate.op) || is_named(other));
+    candidate.promise += of_tools[candidate.op] || of_tools[other] ? -kIsOfTools : is_in_focus ? kIsInFocus : 0;
+    if (is_in_focus || !focus.is_exclusive()) ranked.push_back(candidate);
+  }
+  return ranked;
 }
 
 std::pair<int, uint64_t> CandidateQueue::rank(const Entry& entry) const {
@@ -67,7 +86,7 @@ void CandidateQueue::build_on(const Item& item, const std::shared_ptr<const Inde
 
   const auto source = std::make_shared<Source>(Source{run, item.plan, item.depth});
   std::vector<Entry> entries;
-  for (Candidate candidate : candidates_from(*run, passing_, false)) {
+  for (Candidate candidate : ranked_candidates(*run, false)) {
     const uint64_t identity = candidate.identity(*run);
     const bool is_unknown = passing_.most(run->place(candidate.op)) == 0;
     if (candidate.kind != Candidate::Kind::kPair && !(is_unknown && candidate.kind == Candidate::Kind::kHold)) continue;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "runner/commands/hunt/indexed_trace.h"
+#include "runner/commands/hunt/calls/indexed_trace.h"
 
 namespace miscue {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "runner/commands/hunt/indexed_trace.h"
-#include "runner/commands/hunt/plan.h"
+#include "runner/commands/hunt/calls/indexed_trace.h"
+#include "runner/commands/hunt/calls/plan.h"
 
 namespace miscue {
 
@@ -14,7 +14,7 @@ struct Candidate {
 
   Kind kind;
   OpIndex op;
-  /// For a pair, the later operation. For a cut, the read that took the bytes.
+  /// For a pair, the later operation. For a cut, the read that is to take the bytes. For a hold on return, a signal.
   OpIndex other = 0;
   /// From 0 to 100: how often its like turns out to be a bug.
   int promise = 0;

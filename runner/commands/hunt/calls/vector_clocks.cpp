@@ -1,4 +1,4 @@
-#include "runner/commands/hunt/vector_clocks.h"
+#include "runner/commands/hunt/calls/vector_clocks.h"
 
 #include <algorithm>
 

@@ -64,8 +64,6 @@ class PassingRuns {
   uint32_t longest_silence_us = 0;
   /// Of the slowest, traced.
   Duration duration{};
-  /// The ends of all that they printed.
-  std::string output;
 
  private:
   struct Counts {

@@ -1,4 +1,4 @@
-#include "runner/commands/hunt/accesses.h"
+#include "runner/commands/hunt/calls/accesses.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 namespace miscue {
 namespace {
 
-enum class Thing : uint8_t { kFile, kFolder, kEntries, kPort, kStream, kProcess, kOpenFiles };
+enum class Thing : uint8_t { kFile, kFolder, kEntries, kPort, kStream, kProcess, kOpenFiles, kWorkingFolder, kUmask };
 
 using Role = Access::Role;
 
@@ -73,13 +73,18 @@ std::vector<Access> Accesses::of(OpIndex index) const {
   if (const auto inputs = inputs_.find(op.actor.pid); op.family == kExit && inputs != inputs_.end()) {
     for (const uint32_t channel : inputs->second) accesses.push_back(access_to(Thing::kStream, channel, Role::kUses));
   }
+  // All the threads of a process share these, and its children start with them.
+  if (op.family == kChdir || op.is_relative || op.family == kSpawn)
+    accesses.push_back(access_to(Thing::kWorkingFolder, op.actor.pid, op.family == kChdir ? Role::kChanges : Role::kUses));
+  if (is_among(op.family, {kUmask, kMkdir, kSpawn}) || op.mode == OpenMode::kCreate)
+    accesses.push_back(access_to(Thing::kUmask, op.actor.pid, op.family == kUmask ? Role::kChanges : Role::kUses));
   if (op.family == kSpawn) accesses.push_back(access_to(Thing::kOpenFiles, op.actor.pid, Role::kUses));
   if (op.path == 0 || op.channel != 0 || (op.family == kClose && !is_claimed(op))) return accesses;
 
   if (op.family == kClose) accesses.push_back(access_to(Thing::kOpenFiles, op.actor.pid, Role::kAdds));
   const bool only_looks = op.family == kOpen
                               ? op.mode == OpenMode::kRead
-                              : is_among(op.family, {kStat, kRead, kList, kExec, kConnect, kAccept, kSync});
+                              : is_among(op.family, {kStat, kRead, kList, kExec, kConnect, kAccept, kSync, kChdir});
   add_path(op, op.path, !only_looks && op.family != kLink, accesses);
   if (op.second_path != 0) add_path(op, op.second_path, true, accesses);
   return accesses;

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "runner/commands/hunt/indexed_trace.h"
-#include "runner/commands/hunt/plan.h"
+#include "runner/commands/hunt/calls/indexed_trace.h"
+#include "runner/commands/hunt/calls/plan.h"
 
 /// The steps by which `refine` makes a plan that failed into one that is worth keeping. All are pure.
 namespace miscue {

@@ -1,8 +1,8 @@
-#include "runner/commands/hunt/window.h"
+#include "runner/commands/hunt/calls/window.h"
 
 #include <algorithm>
 
-#include "runner/commands/hunt/accesses.h"
+#include "runner/commands/hunt/calls/accesses.h"
 
 namespace miscue {
 

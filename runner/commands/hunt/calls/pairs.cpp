@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runner/commands/hunt/accesses.h"
-#include "runner/commands/hunt/vector_clocks.h"
+#include "runner/commands/hunt/calls/accesses.h"
+#include "runner/commands/hunt/calls/vector_clocks.h"
 
 namespace miscue {
 namespace {

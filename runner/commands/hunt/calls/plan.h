@@ -43,6 +43,8 @@ struct Perturbation {
   std::optional<Party> other_starts;
   std::optional<SyscallSelector::Fault> fault;
   Duration patience{};
+  /// Whether it is held for just that long, whatever else happens.
+  bool is_timed = false;
 
   [[nodiscard]] bool has_list() const { return until || !fault; }
 };

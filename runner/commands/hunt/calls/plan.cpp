@@ -1,8 +1,9 @@
-#include "runner/commands/hunt/plan.h"
+#include "runner/commands/hunt/calls/plan.h"
 
 #include <algorithm>
 
 #include "fixture/base/units.h"
+#include "runner/commands/hunt/point_names.h"
 
 namespace miscue {
 namespace {
@@ -14,7 +15,7 @@ std::string verb_for(const Pattern& selector) {
   constexpr std::array kVerbs = {"opens",           "checks",  "reads", "writes",  "closes",  "lists",    "renames",
                                  "links",           "removes", "makes", "removes", "empties", "chmods",   "syncs",
                                  "locks",           "unlocks", "binds", "listens", "accepts", "connects", "spawns",
-                                 "starts a thread", "runs",    "exits", "waits",   "signals", "sleeps"};
+                                 "starts a thread", "runs",    "exits", "waits",   "signals", "sleeps", "enters", "sets its umask"};
   static_assert(kVerbs.size() == static_cast<size_t>(Family::kOther));
   return kVerbs[static_cast<size_t>(selector.family)];
 }
@@ -29,21 +30,6 @@ std::string object_of(const Pattern& selector) {
 std::string doing(const Party& party) {
   const std::string object = object_of(party.selector);
   return cat(party.who, " ", verb_for(party.selector), object.empty() ? "" : " ", object);
-}
-
-/// The first few runs of letters and digits, without endings such as ".py".
-std::string identifier(std::string_view text, size_t most) {
-  Strings parts = {""};
-  for (const unsigned char letter : text) {
-    if (std::isalnum(letter) == 0) {
-      parts.emplace_back();
-    } else {
-      parts.back() += static_cast<char>(std::tolower(letter));
-    }
-  }
-  std::erase_if(parts, [](const std::string& part) { return contains("  sh py js mjs cjs ts rb ", " " + part + " "); });
-  parts.resize(std::min(parts.size(), most));
-  return join(parts, "_");
 }
 
 std::string name_for(const Party& party, const std::string& verb) {
@@ -64,11 +50,17 @@ class PlanWriter {
     using enum Stage;
     const PointId x = point_for(change.held, verb_for(change.held.selector), change.fault);
     if (!change.has_list()) return x;
+    if (change.is_timed) {
+      const bool is_on_return = change.form == Perturbation::Form::kOnReturn;
+      scenario_.order.push_back({Moment{x, is_on_return ? kDone : kReached}, action::Sleep{change.patience},
+                                 Moment{x, is_on_return ? kReturned : kDone}});
+      return x;
+    }
     std::vector<Moment> start;
     if (change.other_starts) start.push_back({point_for(*change.other_starts, "starts")});
     // Nothing ever comes to that last point, so the runner gives up on it.
     const PointId y = change.until ? point_for(*change.until, verb_for(change.until->selector))
-                                   : add_point({.optional = true}, "nothing_else_moves");
+                                   : add_point(scenario_, {.optional = true}, "nothing_else_moves");
     // In the order of the forms.
     std::vector<Moment> moments = std::array<std::vector<Moment>, 5>{{{{x, kReached}, {y}, {x}},
                                                                       {{x, kReached}, {y}, {x}, {y, kReturned}},
@@ -103,15 +95,7 @@ class PlanWriter {
     point.optional = party.is_optional;
     if (fault) point.inject = {.fault = *fault};
     const std::string name = point.is_named() ? point.name : name_for(party, verb);
-    return ids_[party.selector] = add_point(std::move(point), name);
-  }
-
-  PointId add_point(Point point, const std::string& name) {
-    point.name = name;
-    for (int number = 2; std::ranges::count(scenario_.points, point.name, &Point::name) > 0; ++number)
-      point.name = cat(name, "_", number);
-    scenario_.points.push_back(std::move(point));
-    return scenario_.points.size() - 1;
+    return ids_[party.selector] = add_point(scenario_, std::move(point), name);
   }
 
   Scenario& scenario_;
@@ -139,7 +123,7 @@ std::string tell_story(const Plan& plan) {
               ? cat(perturbation.until->who, " gets what ", perturbation.held.who, " writes in two pieces")
               : cat(doing(perturbation.held), " and gets {error: ", errno_name(*perturbation.fault->error), "}"));
     } else if (!perturbation.until) {
-      clauses.push_back(cat("there is a long pause ", is_on_return ? "after " : "before ", doing(perturbation.held)));
+      clauses.push_back(cat(perturbation.is_timed ? "there is a pause of " + format_duration(perturbation.patience) + " " : "there is a long pause ", is_on_return ? "after " : "before ", doing(perturbation.held)));
     } else if (perturbation.form == Perturbation::Form::kRightBefore) {
       clauses.push_back(cat(doing(perturbation.held), " just before ", doing(*perturbation.until)));
     } else if (perturbation.form != Perturbation::Form::kPinned) {

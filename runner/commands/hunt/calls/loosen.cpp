@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "runner/commands/hunt/plan_steps.h"
+#include "runner/commands/hunt/calls/plan_steps.h"
 
 namespace miscue {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/commands/hunt/indexed_trace.h"
+#include "runner/commands/hunt/calls/indexed_trace.h"
 
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>

@@ -1,8 +1,8 @@
-#include "runner/commands/hunt/candidates.h"
+#include "runner/commands/hunt/calls/candidates.h"
 
 #include <algorithm>
 
-#include "runner/commands/hunt/accesses.h"
+#include "runner/commands/hunt/calls/accesses.h"
 
 namespace miscue {
 namespace {
@@ -36,6 +36,8 @@ int promise_of_pair(const Op& first, const Op& second) {
   // Threads of one process are mostly ordered in memory, where that cannot be seen.
   const int apart = first.actor.pid != second.actor.pid ? 10 : 0;
   if (is_inheritance(first, second) || is_inheritance(second, first)) return 80;
+  const auto sets_state = [](const Op& op) { return is_among(op.family, {Family::kChdir, Family::kUmask}); };
+  if (sets_state(first) || sets_state(second)) return 80;
   // Create then use, check then act, and remove while in use.
   if (creates(first) && first.value >= 0) return apart + (second.family == Family::kClose ? 50 : 80);
   if (removes(first) && (creates(second) || second.family == Family::kStat)) return apart + 78;
@@ -93,6 +95,9 @@ void add_pairs(const IndexedTrace& run, const PassingRuns& passing, std::unorder
         {Candidate::Kind::kPair, first, second,
          promise - (passing.is_steady(run, second) ? 0 : kUnsteady) - (run.ordinal(second) > 0 ? 6 : 0)});
     const Op& later = run.ops()[second];
+    // A thread that sets such a state mostly puts it back, so the other must come in between.
+    if (is_among(later.family, {Family::kChdir, Family::kUmask}))
+      candidates.push_back({Candidate::Kind::kLatePair, first, second, candidates.back().promise + 1});
     if ((removes(later) || creates(later)) && later.path != 0 &&
         (removes(run.ops()[first]) || creates(run.ops()[first])))
       candidates.push_back({Candidate::Kind::kLatePair, first, second, candidates.back().promise - 12});
@@ -123,12 +128,31 @@ void add_places(const IndexedTrace& run, bool faults, std::unordered_map<OpIndex
   }
 }
 
+/// A signal may come before its handler is set. That is some time after the program's start, or after whatever made the
+/// sender think that it was ready.
+void add_early_signals(const IndexedTrace& run, std::vector<Candidate>& candidates) {
+  constexpr size_t kMostPlaces = 4;
+  std::unordered_map<pid_t, std::vector<OpIndex>> places;
+  for (OpIndex index = 0; index < run.ops().size(); ++index) {
+    const Op& op = run.ops()[index];
+    if (run.place(index) == 0) continue;
+    std::vector<OpIndex>& own = places[op.actor.pid];
+    if (op.family == Family::kExec) own.clear();
+    if (own.size() < kMostPlaces && (is_among(op.family, {Family::kExec, Family::kWrite}) || creates(op))) own.push_back(index);
+    if (op.family != Family::kKill || op.value <= 0 || op.value == op.actor.pid || run.ordinal(index) > 1) continue;
+    for (const OpIndex earlier : places[op.value])
+      candidates.push_back({Candidate::Kind::kHoldOnReturn, earlier, index, 84});
+  }
+}
+
 /// It is the write that is cut. Event loops take a short read to mean that the stream is empty, so that would lose
 /// bytes.
 void add_cuts(const IndexedTrace& run, std::vector<Candidate>& candidates) {
-  // For each stream, the first write since it was last read. Both ends of a TCP connection are known by its server's
-  // port.
-  std::unordered_map<int64_t, OpIndex> unread;
+  constexpr uint32_t kMostAlike = 16;
+  // For each stream, the writes since it was last read. Both ends of a TCP connection are known by its server's port.
+  std::unordered_map<int64_t, std::vector<OpIndex>> unread;
+  // The first read of each stream since its writer last took anything in.
+  std::map<std::pair<pid_t, int64_t>, OpIndex> first_reads;
   std::vector<OpIndex> transfers;
   for (OpIndex index = 0; index < run.ops().size(); ++index) {
     const Op& op = run.ops()[index];
@@ -142,18 +166,22 @@ void add_cuts(const IndexedTrace& run, std::vector<Candidate>& candidates) {
     const Op& op = run.ops()[index];
     const int64_t stream = op.port > 0 ? -int64_t{op.port} : op.channel;
     if (op.family == Family::kWrite) {
-      unread.try_emplace(stream, index);
+      unread[stream].push_back(index);
       continue;
     }
-    const auto taken = unread.extract(stream);
-    if (!taken || run.place(taken.mapped()) == 0 || run.ordinal(taken.mapped()) > 0) continue;
-    const Op& write = run.ops()[taken.mapped()];
-    const std::string& data = run.word(write.data);
-    if (write.actor.id() == op.actor.id() || !is_text(data)) continue;
-    if (write.mid_character != 0)
-      candidates.push_back({Candidate::Kind::kCut, taken.mapped(), index, 90, write.mid_character});
-    candidates.push_back(
-        {Candidate::Kind::kCut, taken.mapped(), index, contains(data, "{") ? 78 : 45, write.value / 2});
+    std::erase_if(first_reads, [&op](const auto& entry) { return entry.first.first == op.actor.pid; });
+    for (const OpIndex written : std::exchange(unread[stream], {})) {
+      const Op& write = run.ops()[written];
+      // How many reads come before a write is chance. So the first is held instead, and takes all that there is.
+      const OpIndex read = first_reads.try_emplace({write.actor.pid, stream}, index).first->second;
+      const std::string& data = run.word(write.data);
+      if (run.place(written) == 0 || write.actor.id() == op.actor.id() || !is_text(data)) continue;
+      const int later = run.ordinal(written) > 0 ? kUnsteady : 0;
+      if (write.mid_character != 0 && run.ordinal(written) < kMostAlike)
+        candidates.push_back({Candidate::Kind::kCut, written, read, 90 - later / 2, write.mid_character});
+      if (run.ordinal(written) < 2)
+        candidates.push_back({Candidate::Kind::kCut, written, read, (contains(data, "{") ? 78 : 45) - later, write.value / 2});
+    }
   }
 }
 
@@ -225,8 +253,7 @@ Party party_of(const IndexedTrace& run, OpIndex op, std::optional<OpIndex> held)
 
 uint64_t Candidate::identity(const IndexedTrace& run) const {
   const uint64_t own = mix(mix(run.place(op), run.ordinal(op)), static_cast<uint64_t>(kind));
-  return kind == Kind::kPair || kind == Kind::kLatePair ? mix(own, mix(run.place(other), run.ordinal(other)))
-                                                        : mix(own, bytes);
+  return mix(mix(own, bytes), other != 0 ? mix(run.place(other), run.ordinal(other)) : 0);
 }
 
 Plan Candidate::perturbations(const IndexedTrace& run) const {
@@ -235,6 +262,7 @@ Plan Candidate::perturbations(const IndexedTrace& run) const {
   if (kind == Kind::kCut) return {cut_stream(run, op, other, bytes)};
   if (kind == Kind::kFault)
     return {{.held = party_of(run, op), .fault = SyscallSelector::Fault{error_for(run.ops()[op])}}};
+  if (kind == Kind::kHoldOnReturn && other != 0) return {order_pair(run, op, other, Perturbation::Form::kOnReturn)};
   Perturbation perturbation = long_hold(run, op);
   if (kind == Kind::kHoldOnReturn) perturbation.form = Perturbation::Form::kOnReturn;
   return {perturbation};
@@ -247,6 +275,7 @@ std::vector<Candidate> candidates_from(const IndexedTrace& run, const PassingRun
   for (auto& [op, promise] : holds) promise -= passing.is_steady(run, op) ? 0 : kUnsteady;
   add_pairs(run, passing, holds, candidates);
   add_cuts(run, candidates);
+  add_early_signals(run, candidates);
   for (const auto& [op, promise] : holds) candidates.push_back({Candidate::Kind::kHold, op, 0, promise});
   // Nothing else is running yet when the command itself starts.
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.op == 0; });
