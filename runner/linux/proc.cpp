@@ -107,6 +107,11 @@ char state(pid_t id) {
   return end_of_name == std::string::npos ? '\0' : stat[end_of_name + 2];
 }
 
+bool is_busy(pid_t thread) {
+  const char letter = state(thread);
+  return letter == 'R' || letter == 'D' || letter == 't';
+}
+
 std::vector<int> numbers_in(pid_t id, std::string_view folder) {
   std::vector<int> numbers;
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(path(id, folder).c_str()), closedir);

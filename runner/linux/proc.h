@@ -60,6 +60,9 @@ std::optional<int64_t> start_time(pid_t id);
 /// `R`, `S`, `D`, `t`, `Z` and so on, or 0.
 char state(pid_t id);
 
+/// Whether the thread is running, or is stopped only until its disk or its tracer has answered.
+bool is_busy(pid_t thread);
+
 /// The entries of a folder such as `task` or `fd`.
 std::vector<int> numbers_in(pid_t id, std::string_view folder);
 inline std::vector<pid_t> threads(pid_t pid) { return numbers_in(pid, "task"); }

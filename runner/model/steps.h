@@ -16,6 +16,9 @@ using StepKey = uint64_t;
 /// One hash of two.
 uint64_t mix(uint64_t one, uint64_t other);
 
+/// Stands for the steps of all parties that come to a place for the `visit`th time.
+inline StepKey key_of_pass(StepKey place, uint32_t visit) { return mix(place, visit); }
+
 /// A line, or the results of what it starts.
 struct SourcePlace {
   StepKey key = 0;
@@ -77,6 +80,8 @@ struct Schedule {
   enum class Policy : uint8_t {
     /// None waits. The run is only watched.
     kNone,
+    /// Only those wait that the course, a hold or a pin names. That leaves the timing of the others as it is.
+    kFree,
     /// Each step, each place, or each party has a random priority.
     kByStep,
     kByPlace,
@@ -97,7 +102,8 @@ struct Schedule {
     int64_t gap_us = 0;
   };
 
-  /// A step, or each step at a place, waits until no other has moved for `quiet_us`, but no longer than `longest_us`.
+  /// A step, or each step of one pass at a place, waits until no other has moved for `quiet_us`, but no longer than
+  /// `longest_us`.
   struct Hold {
     StepKey held = 0;
     int64_t quiet_us = 0;
@@ -120,6 +126,8 @@ struct Schedule {
   std::vector<Pin> pins;
   /// The cases that these steps are to take.
   std::vector<std::pair<StepKey, int>> choices;
+  /// The parties that go before all others, whatever the policy.
+  std::vector<StepKey> leaders;
 };
 
 /// Asks a run for its steps.

@@ -6,7 +6,9 @@
 namespace miscue {
 namespace {
 
-bool is_meant(StepKey key, const TurnPicker::Waiting& one) { return key == one.step || key == one.place; }
+bool is_meant(StepKey key, const TurnPicker::Waiting& one) {
+  return key == one.step || key == one.place || key == one.pass;
+}
 
 }  // namespace
 
@@ -19,6 +21,20 @@ void TurnPicker::note_passing(StepKey step, int64_t now_us) {
   last_move_us_ = now_us;
 }
 
+bool TurnPicker::is_in_course() const {
+  // After this many turns in a row that never came, the run has gone another way.
+  constexpr size_t kMostMissed = 4;
+  return next_turn_ < schedule_.followed && turns_missed_ < kMostMissed &&
+         !started_.contains(schedule_.course[schedule_.followed - 1].step);
+}
+
+bool TurnPicker::names(const Waiting& one) const {
+  const auto is_in = [&](const Schedule::Pin& pin) { return is_meant(pin.held, one) || pin.first == one.step; };
+  const auto is_for = [&](const auto& choice) { return is_meant(choice.first, one); };
+  return held_until(one) || std::ranges::any_of(schedule_.pins, is_in) ||
+         std::ranges::any_of(schedule_.choices, is_for);
+}
+
 TurnPicker::Pick TurnPicker::take(std::span<const Waiting> waiting, size_t index, int choice, int64_t now_us) {
   note_passing(waiting[index].step, now_us);
   return {index, choice};
@@ -27,10 +43,8 @@ TurnPicker::Pick TurnPicker::take(std::span<const Waiting> waiting, size_t index
 std::optional<TurnPicker::Pick> TurnPicker::follow_course(std::span<const Waiting> waiting, int64_t now_us) {
   // For a step that is a little slower than last time.
   constexpr int64_t kSlackUs = 40'000;
-  // After this many turns in a row that never came, the run has gone another way.
-  constexpr size_t kMostMissed = 4;
   last_move_us_ = std::max(last_move_us_, waiting.front().came_us);
-  for (; next_turn_ < schedule_.followed && turns_missed_ < kMostMissed; ++next_turn_) {
+  for (; is_in_course(); ++next_turn_) {
     const Schedule::Turn& turn = schedule_.course[next_turn_];
     if (started_.contains(turn.step)) continue;
     if (const auto due = std::ranges::find(waiting, turn.step, &Waiting::step); due != waiting.end()) {
@@ -69,7 +83,11 @@ std::optional<int64_t> TurnPicker::held_until(const Waiting& one) const {
   return std::nullopt;
 }
 
-uint64_t TurnPicker::priority_of(const Waiting& one) const {
+std::pair<bool, uint64_t> TurnPicker::priority_of(const Waiting& one) const {
+  return {std::ranges::count(schedule_.leaders, one.party) > 0, priority_by_policy(one)};
+}
+
+uint64_t TurnPicker::priority_by_policy(const Waiting& one) const {
   constexpr uint64_t kHighest = std::numeric_limits<uint64_t>::max();
   switch (schedule_.policy) {
     case Schedule::Policy::kByStep:
@@ -88,7 +106,8 @@ uint64_t TurnPicker::priority_of(const Waiting& one) const {
 }
 
 int TurnPicker::choice_for(const Waiting& one) const {
-  const auto given = std::ranges::find(schedule_.choices, one.step, &std::pair<StepKey, int>::first);
+  const auto given =
+      std::ranges::find_if(schedule_.choices, [&](const auto& choice) { return is_meant(choice.first, one); });
   if (given != schedule_.choices.end()) return given->second;
   if (one.cases == 0) return 0;
   const int taken = positions_.contains(one.step) ? schedule_.course[positions_.at(one.step)].choice : 0;

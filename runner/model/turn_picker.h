@@ -18,6 +18,7 @@ class TurnPicker {
   struct Waiting {
     StepKey step = 0;
     StepKey place = 0;
+    StepKey pass = 0;
     StepKey party = 0;
     /// How many parties began before its own.
     size_t rank = 0;
@@ -35,6 +36,10 @@ class TurnPicker {
 
   explicit TurnPicker(Schedule schedule);
 
+  /// Whether a hold, a pin or a choice is about this step.
+  [[nodiscard]] bool names(const Waiting& one) const;
+  /// Whether the other steps wait for their turns too.
+  [[nodiscard]] bool stops_all() const { return schedule_.policy != Schedule::Policy::kFree || is_in_course(); }
   /// `waiting` is not empty, and has the oldest first.
   Pick pick(std::span<const Waiting> waiting, int64_t now_us);
   /// A step has gone ahead that could not be made to wait.
@@ -45,7 +50,9 @@ class TurnPicker {
   /// When it may go at the earliest, unless another step comes first.
   [[nodiscard]] int64_t pinned_until(const Waiting& one, std::span<const Waiting> waiting) const;
   [[nodiscard]] std::optional<int64_t> held_until(const Waiting& one) const;
-  [[nodiscard]] uint64_t priority_of(const Waiting& one) const;
+  [[nodiscard]] std::pair<bool, uint64_t> priority_of(const Waiting& one) const;
+  [[nodiscard]] uint64_t priority_by_policy(const Waiting& one) const;
+  [[nodiscard]] bool is_in_course() const;
   [[nodiscard]] int choice_for(const Waiting& one) const;
   Pick take(std::span<const Waiting> waiting, size_t index, int choice, int64_t now_us);
 

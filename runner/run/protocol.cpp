@@ -36,7 +36,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepTrace, places, actors, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule::Turn, step, party, choice, gap_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule::Hold, held, quiet_us, longest_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule::Pin, held, first, longest_us)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, policy, seed, course, followed, holds, pins, choices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, policy, seed, course, followed, holds, pins, choices, leaders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepRequest, libraries, most_times, most_in_scripts, has_native, ignored_places,
                                    schedule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waiter, process, thread, waits_in)

@@ -50,12 +50,7 @@ Duration time_added(const Holds& holds, const Scenario& scenario) {
   return added;
 }
 
-bool is_busy(const Descendant& process) {
-  return std::ranges::any_of(proc::threads(process.pid()), [](pid_t thread) {
-    const char state = proc::state(thread);
-    return state == 'R' || state == 'D' || state == 't';
-  });
-}
+bool is_busy(const Descendant& process) { return std::ranges::any_of(proc::threads(process.pid()), proc::is_busy); }
 
 void add_outputs(const std::string& prefix, const Child& child, RunRecord& record) {
   if (child.out.size() > 0) record.outputs.push_back({prefix + "stdout", child.out.tail(), child.out.size()});

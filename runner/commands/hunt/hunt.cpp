@@ -49,20 +49,23 @@ class Hunter {
     return false;
   }
 
-  /// The two searches get the same time. That inside the process begins, since it needs only one run to get going, and
-  /// most races are there.
+  /// The two searches get the same time while both are promising. That inside the process begins, since it needs only
+  /// one run to get going, and most races are there.
   void search() {
-    constexpr size_t kFirstRuns = 12;
-    constexpr int kShareOfFirstRuns = 12;
+    constexpr int kShareOfStart = 8;
+    constexpr int kCostIfUnpromising = 4;
     std::vector<std::pair<RaceSearch*, Clock::duration>> open = {{&code_, {}}, {&calls_, {}}};
     while (!open.empty() && !leads_.is_done()) {
-      const bool is_early = trials_.runs < kFirstRuns && Clock::now() - start_ < hunt_.budget / kShareOfFirstRuns;
-      const auto next = is_early ? open.begin() : std::ranges::min_element(open, {}, [](const auto& one) { return one.second; });
+      const bool is_early =
+          open.size() > 1 && code_.is_promising() && Clock::now() - start_ < hunt_.budget / kShareOfStart;
+      const auto next =
+          is_early ? open.begin() : std::ranges::min_element(open, {}, [](const auto& one) { return one.second; });
+      if (!is_early) leads_.prepare_for_many_runs();
       const Clock::time_point began = Clock::now();
+      const int cost = next->first->is_promising() ? 1 : kCostIfUnpromising;
       const bool goes_on = next->first->take_turn();
-      next->second += Clock::now() - began;
+      next->second += is_early ? Clock::duration() : cost * (Clock::now() - began);
       if (!goes_on) open.erase(next);
-      if (!hunt_.jobs && calls_.may_overlap()) trials_.jobs = trials_.jobs_to_fill();
     }
     result_.is_exhausted = open.empty();
   }

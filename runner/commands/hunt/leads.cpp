@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/commands/hunt/overlap.h"
 #include "runner/verdict/patience.h"
 
 namespace miscue {
@@ -15,10 +16,16 @@ void Leads::note_passing(const Trial& trial) {
   for (const Output& output : trial.record->outputs) usual_output_ += output.tail;
 }
 
+void Leads::prepare_for_many_runs() {
+  // For fewer runs than this, finding out would take more time than it saves.
+  constexpr int kFewestRuns = 12;
+  if (std::exchange(is_prepared_, true) || hunt_.jobs || trials_.left() < kFewestRuns * trials_.usual_time) return;
+  if (may_overlap(trials_)) trials_.fill_processors();
+}
+
 size_t Leads::count(Finding::Kind kind, const Trial& like) const {
-  return std::ranges::count_if(result_.findings, [&](const Finding& known) {
-    return known.kind == kind && known.symptom.is_in(*like.record);
-  });
+  return std::ranges::count_if(
+      result_.findings, [&](const Finding& known) { return known.kind == kind && known.symptom.is_in(*like.record); });
 }
 
 std::optional<Lead> Leads::take_up(const TrialRequest& attempt, Trial trial) {
@@ -31,7 +38,8 @@ std::optional<Lead> Leads::take_up(const TrialRequest& attempt, Trial trial) {
   const Duration spent = std::chrono::duration_cast<Duration>(Clock::now() - start_);
   const size_t runs = trials_.runs;
   if (trial.may_be_slow() && count(Finding::Kind::kUnconfirmed, trial) == 0) {
-    // It may be waiting out a deadline of its own, after which it says what went wrong. Five seconds are usual for that.
+    // It may be waiting out a deadline of its own, after which it says what went wrong. Five seconds are usual for
+    // that.
     trials_.activity = "waiting to see whether a run ends";
     trials_.slack = std::min<Duration>(std::max<Duration>(6s, attempt.scenario.timeout), trials_.left() / 3);
     const std::optional<Trial> patient = trials_.run(attempt);
@@ -57,7 +65,8 @@ std::optional<Lead> Leads::take_up(const TrialRequest& attempt, Trial trial) {
 Finding Leads::finding_of(const Lead& lead, const std::string& story, Scenario scenario) const {
   scenario.name = story;
   scenario.bug = lead.symptom.shows() ? std::optional(Bug{*lead.symptom.shows()}) : std::nullopt;
-  const Duration needed = std::chrono::ceil<std::chrono::milliseconds>(lead.trial.file.scenario.timeout + trials_.slack);
+  const Duration needed =
+      std::chrono::ceil<std::chrono::milliseconds>(lead.trial.file.scenario.timeout + trials_.slack);
   // A fixed program may use up the patience of each list, and that must not be taken for the hang.
   scenario.timeout = lead.symptom.is_hang() ? needed + kUsualPatience * std::ssize(scenario.order)
                                             : std::max(needed, trials_.base().timeout);
@@ -79,14 +88,14 @@ bool Leads::has_time_for(const Lead& lead, size_t runs) const {
                               time_for(lead, Finding::kFewestConfirmations + 1);
 }
 
-bool Leads::repeats(Finding& finding, size_t times) {
+bool Leads::repeats(Finding& finding, Lead& lead, size_t times) {
   const TrialRequest attempt{finding.scenario, finding.story};
   size_t confirmed = 0;
   bool holds_up = true;
   try {
     trials_.activity = "confirming a race";
     trials_.run(std::vector(times, attempt), [&](size_t, Trial trial) {
-      holds_up = trial.is_forced() && trial.failed() && (trial.verdict.bug_shows || !attempt.scenario.bug);
+      holds_up = trial.is_forced() && lead.is_in(trial) && lead.symptom.narrow(*trial.record);
       if (!holds_up) return false;
       trials_.activity = cat("confirming a race: ", finding.confirmations = ++confirmed, " of ", times);
       finding.example = std::move(trial);
@@ -99,8 +108,8 @@ bool Leads::repeats(Finding& finding, size_t times) {
   return holds_up && confirmed == times;
 }
 
-// A file that sets `patience` refuses every fix with a shorter deadline. So it gets one only if the failure needs a hold
-// that a run would not come to by itself. If the program waits for the whole of that hold, it has only timed out.
+// A file that sets `patience` refuses every fix with a shorter deadline. So it gets one only if the failure needs a
+// hold that a run would not come to by itself. If the program waits for the whole of that hold, it has only timed out.
 void Leads::settle_patience(Finding& finding) {
   Duration longest{};
   for (const std::vector<EntryRecord>& list : finding.example.record->entries) {
@@ -131,21 +140,25 @@ void Leads::require_pass_alone() {
   throw std::runtime_error("the command now fails with no help; a run that failed may have left files behind");
 }
 
-bool Leads::confirm(const Lead& lead, const std::string& story, Scenario scenario) {
+bool Leads::confirm(Lead& lead, const std::string& story, Scenario scenario) {
   if (!draft_) draft(lead, story, scenario);
   if (!scenario.order.empty()) scenario.patience = std::max(kLongPatience, scenario.patience.value_or(Duration()));
   Finding finding = finding_of(lead, story, std::move(scenario));
-  // The user should not wait long for what is nearly certain.
-  size_t times = hunt_.confirmations;
-  while (times > Finding::kFewestConfirmations && time_for(lead, times) > std::min(trials_.left(), hunt_.budget / 3))
-    --times;
-  if (!repeats(finding, 1)) return false;
+  if (hunt_.confirmations > Finding::kFewestConfirmations) prepare_for_many_runs();
+  if (!repeats(finding, lead, 1)) return false;
   draft(lead, story, finding.scenario);
   finding.kind = Finding::Kind::kRace;
+  // The user should not wait long for what is nearly certain.
+  const Lead forced{lead.symptom, finding.example};
+  size_t times = hunt_.confirmations;
+  while (times > Finding::kFewestConfirmations && time_for(forced, times) > std::min(trials_.left(), hunt_.budget / 3))
+    --times;
   Finding settled = finding;
   settle_patience(settled);
-  if (settled.is_race() && !repeats(finding, times)) return false;
+  if (settled.is_race() && !repeats(finding, lead, times)) return false;
   if (settled.is_race()) require_pass_alone();
+  // What is left of the symptom is what every one of those runs showed.
+  settled.scenario.bug = finding_of(lead, story, {}).scenario.bug;
   draft_ = {settled.kind, story, lead.symptom, settled.scenario, finding.example, finding.confirmations};
   close(settled.kind);
   return true;

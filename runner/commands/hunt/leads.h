@@ -11,6 +11,8 @@ class RaceSearch {
 
   /// Makes about as many runs as there are jobs, and follows up what fails. Returns false if nothing was left to try.
   virtual bool take_turn() = 0;
+  /// Whether what it would try next is likely to be worth the time.
+  [[nodiscard]] virtual bool is_promising() const = 0;
   /// Says what it has covered.
   virtual void account(Hunt::Result& result) const = 0;
 };
@@ -32,6 +34,8 @@ class Leads {
   Leads(const Hunt& hunt, TrialRunner& trials, Hunt::Result& result);
 
   void note_passing(const Trial& trial);
+  /// Many runs are about to be made. The first time, it finds out whether they may overlap.
+  void prepare_for_many_runs();
 
   /// The attempt has failed. Nothing if that failure is known already, is not the one wanted, or was only slowness.
   /// Otherwise one of `confirm` and `close` must end the lead.
@@ -40,7 +44,7 @@ class Leads {
   /// `scenario` has the best order for the lead so far, which is written at once.
   void draft(const Lead& lead, const std::string& story, Scenario scenario);
   /// Returns true if the scenario failed every time, which ends the lead as a race or as a time-out.
-  bool confirm(const Lead& lead, const std::string& story, Scenario scenario);
+  bool confirm(Lead& lead, const std::string& story, Scenario scenario);
   /// Ends the lead with its last draft, if it has one.
   void close(Finding::Kind kind = Finding::Kind::kUnconfirmed);
 
@@ -52,7 +56,7 @@ class Leads {
   [[nodiscard]] Finding finding_of(const Lead& lead, const std::string& story, Scenario scenario) const;
   [[nodiscard]] size_t count(Finding::Kind kind, const Trial& like) const;
   [[nodiscard]] Duration time_for(const Lead& lead, size_t runs) const;
-  bool repeats(Finding& finding, size_t times);
+  bool repeats(Finding& finding, Lead& lead, size_t times);
   void settle_patience(Finding& finding);
   void require_pass_alone();
 
@@ -64,6 +68,7 @@ class Leads {
   std::string usual_output_;
   std::optional<Finding> draft_;
   bool has_enough_ = false;
+  bool is_prepared_ = false;
 };
 
 }  // namespace miscue

@@ -45,6 +45,20 @@ Strings lasting_pieces(std::string line, const RunRecord& run) {
   return pieces;
 }
 
+/// A count in a message may differ from one failure to the next.
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+  return text;
+}
+
+/// The longest part of a piece that has no number in it, if it has one.
+std::string part_without_numbers(std::string piece) {
+  static const RE2 number(R"([ :=]*\b\d+\b[ ,]*)", RE2::Latin1);
+  if (RE2::GlobalReplace(&piece, number, "\n") == 0) return {};
+  const std::vector<std::string_view> parts = split(piece, '\n');
+  return parts.empty() ? "" : std::string(std::ranges::max(parts, {}, &std::string_view::size));
+}
+
 /// An error's own name outweighs a word of complaint, and a line of code or of mere signs outweighs both the other way.
 int weight_of(const std::string& piece) {
   static const RE2 names_error(R"(\b(E[A-Z]{3,}|\w+(Error|Exception))\b)");
@@ -70,7 +84,11 @@ Symptom::Symptom(const RunRecord& failed, const std::string& usual, Secrets secr
         secrets.mask(output.tail.substr(output.tail.size() < output.size ? output.tail.find('\n') + 1 : 0));
     for (const std::string_view line : split(text, '\n')) {
       for (const std::string& piece : lasting_pieces(std::string(line), failed)) {
-        if (!contains(usual, piece)) signs_.push_back({output.label, piece, weight_of(piece)});
+        if (contains(usual, piece)) continue;
+        signs_.push_back({output.label, piece, weight_of(piece)});
+        const std::string part = part_without_numbers(piece);
+        if (part.size() >= kShortestSign && !contains(usual, part))
+          signs_.push_back({output.label, part, weight_of(part)});
       }
     }
   }
@@ -87,21 +105,22 @@ bool Symptom::ends_like(const RunRecord& run) const {
 }
 
 bool Symptom::is_in(const RunRecord& failed) const {
-  return ends_like(failed) && (signs_.empty() || signs_.front().is_in(failed));
+  const auto has_sign = [this](const Output& output) {
+    return output.label == signs_.front().stream &&
+           contains(without_digits(output.tail), without_digits(signs_.front().text));
+  };
+  return ends_like(failed) && (signs_.empty() || std::ranges::any_of(failed.outputs, has_sign));
 }
 
 // Every failure of one test runner has much the same words, so most of the signs must be there.
 bool Symptom::is_like(const std::string& output) const {
   static const RE2 tells_of_hang("(?i)timed? ?out|deadlock|deadline|hang|killed|cancel", RE2::Latin1);
   if (is_hang_) return RE2::PartialMatch(output, tells_of_hang);
-  const auto without_digits = [](std::string text) {
-    std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-    return text;
-  };
   const std::string text = without_digits(output);
   std::set<std::string> all;
   for (const Sign& sign : signs_) {
-    if (sign.weight >= 0 && sign.weight + kNearlyAsTelling >= signs_.front().weight) all.insert(without_digits(sign.text));
+    if (sign.weight >= 0 && sign.weight + kNearlyAsTelling >= signs_.front().weight)
+      all.insert(without_digits(sign.text));
   }
   return 2 * std::ranges::count_if(all, std::bind_front(contains, text)) > std::ssize(all) || all.empty();
 }

@@ -15,7 +15,7 @@ class Symptom {
   /// `usual` is what runs that pass print.
   Symptom(const RunRecord& failed, const std::string& usual, Secrets secrets = {});
 
-  /// Whether a run that failed shows the most telling of the signs.
+  /// Whether a run that failed shows the most telling of the signs, whatever numbers it has in it.
   [[nodiscard]] bool is_in(const RunRecord& failed) const;
 
   /// Drops the signs that another run of the same failure lacks, such as times. Returns false if it ended in another

@@ -12,6 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Beyond this, the runs of a command that needs much memory could exhaust it.
+constexpr int kMostJobs = 8;
+
 Duration processor_time_of_children() {
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
@@ -19,13 +22,15 @@ Duration processor_time_of_children() {
          Duration(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
+int processors() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
 }  // namespace
 
 TrialRunner::TrialRunner(Scenario base, std::string folder, Clock::time_point deadline)
-    : base_(std::move(base)),
-      folder_(std::move(folder)),
-      deadline_(deadline),
-      processor_time_before_(processor_time_of_children()) {}
+    : base_(std::move(base)), folder_(std::move(folder)), deadline_(deadline) {}
 
 Scenario TrialRunner::trial_scenario(Duration usual, Duration holds) const {
   Scenario scenario = base_;
@@ -36,13 +41,16 @@ Scenario TrialRunner::trial_scenario(Duration usual, Duration holds) const {
   return scenario;
 }
 
-size_t TrialRunner::jobs_to_fill() const {
-  // Beyond this, the runs of a command that needs much memory could exhaust it.
-  constexpr int64_t kMostJobs = 8;
-  cpu_set_t allowed;
-  const int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  const Duration used = std::max<Duration>(processor_time_of_children() - processor_time_before_, 1ms);
-  return std::clamp<int64_t>(processors * time_in_runs_ / used, 1, kMostJobs);
+void TrialRunner::fill_processors() {
+  fills_processors_ = true;
+  jobs = std::min(processors(), kMostJobs);
+}
+
+// Runs that mostly wait leave room for more of them.
+void TrialRunner::adjust_jobs(size_t at_once, Duration elapsed, Duration processor_time) {
+  const int64_t room = processors() * elapsed * static_cast<int64_t>(at_once) / std::max<Duration>(processor_time, 1ms);
+  // A schedule needs its threads to get a processor soon, so a quarter is left free.
+  jobs = std::clamp<int64_t>(room * 3 / 4, std::min<int64_t>(processors(), kMostJobs), kMostJobs);
 }
 
 // The last run gets the time that it usually takes, and no more.
@@ -60,9 +68,10 @@ void TrialRunner::run(std::span<const TrialRequest> attempts, const std::functio
   size_t next = 0;
   bool goes_on = true;
   bool was_cut_short = false;
+  const Duration left_before = left();
+  const Duration processor_time_before = processor_time_of_children();
   const auto take_record = [&](size_t index, RunRecord record) {
     const TrialRequest& attempt = attempts[index];
-    time_in_runs_ += Duration(record.duration_us);
     was_cut_short = was_cut_short || (record.timed_out && !record.ended_early && left() < 0s && !attempt.story.empty());
     if (record.interrupted || !goes_on || was_cut_short) return;
     // A change may keep a service from getting ready, which says nothing of the command.
@@ -87,6 +96,8 @@ void TrialRunner::run(std::span<const TrialRequest> attempts, const std::functio
       .jobs = jobs,
   };
   if (const int signal = batch.run()) throw Interrupted{signal};
+  if (fills_processors_ && next > 0)
+    adjust_jobs(std::min(jobs, next), left_before - left(), processor_time_of_children() - processor_time_before);
   if (goes_on && (next < attempts.size() || was_cut_short)) throw OutOfTime();
 }
 
@@ -102,7 +113,8 @@ std::optional<Trial> TrialRunner::run(const TrialRequest& attempt) {
 Summary TrialRunner::run_with_experiment(const Scenario& scenario) {
   if (left() <= 0s) throw OutOfTime();
   progress.clear();
-  const std::optional<Summary> summary = summary_by({{{.path = "the command", .scenario = scenario}, folder_}}, deadline_);
+  const std::optional<Summary> summary =
+      summary_by({{{.path = "the command", .scenario = scenario}, folder_}}, deadline_);
   if (!summary) throw OutOfTime();
   return *summary;
 }

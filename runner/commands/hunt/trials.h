@@ -55,8 +55,8 @@ class TrialRunner {
   Summary run_with_experiment(const Scenario& scenario);
 
   [[nodiscard]] Duration left() const { return std::chrono::duration_cast<Duration>(deadline_ - Clock::now()); }
-  /// How many runs at a time would keep the processors busy, by the runs so far.
-  [[nodiscard]] size_t jobs_to_fill() const;
+  /// From now on, `jobs` is as many as keep the processors busy, going by the latest runs.
+  void fill_processors();
 
   size_t jobs = 1;
   /// How long a run takes that passes with no help.
@@ -70,12 +70,12 @@ class TrialRunner {
 
  private:
   [[nodiscard]] Request request_for(const TrialRequest& attempt) const;
+  void adjust_jobs(size_t at_once, Duration elapsed, Duration processor_time);
 
   Scenario base_;
   std::string folder_;
   Clock::time_point deadline_;
-  Duration time_in_runs_{};
-  Duration processor_time_before_;
+  bool fills_processors_ = false;
 };
 
 }  // namespace miscue

@@ -43,6 +43,12 @@ bool is_tools_file(const std::string& path) {
                              [&path](const char* part) { return contains(path, part); });
 }
 
+bool is_tools_cache(std::string_view path) {
+  return std::ranges::any_of(std::array{"/__pycache__", "/.pytest_cache", "/go-build", "/go/telemetry/", "/hsperfdata_",
+                                        "/node_modules/.", "/.npm/", "/pytest-cache-files-", "/go.mod", "/go.sum"},
+                             [path](const char* part) { return contains(path, part); });
+}
+
 ToolNoise::ToolNoise(const RunRecord& record) {
   for (const CodeStep& step : record.steps.steps) {
     const OperationRecord& who = record.steps.actors[step.actor];

@@ -15,6 +15,8 @@ bool is_noise(const OperationRecord& seen, const RunRecord& record);
 bool is_test_runner(std::string_view command);
 /// Whether it is a source file, or one that test runners and compilers keep.
 bool is_tools_file(const std::string& path);
+/// Whether it is a cache, or a file that is only locked, which its tool can share between runs.
+bool is_tools_cache(std::string_view path);
 
 /// Where the user's own lines can be seen, tells the system calls of test runners, compilers and runtimes from theirs.
 class ToolNoise {

@@ -72,8 +72,9 @@ std::vector<Function> find_functions(const Tokens& tokens, Language language) {
 
 LineRange statement_around(const Tokens& tokens, size_t token, Language language) {
   if (language == Language::kPython) {
-    size_t first = 0;
-    while (next_logical_line(tokens, first) <= token) first = next_logical_line(tokens, first);
+    size_t first = token;
+    while (first > 0 && (tokens[first].is_enclosed || !tokens.starts_line(first) || tokens[first - 1].is("\\")))
+      --first;
     return {tokens[first].line, tokens[next_logical_line(tokens, first) - 1].last_line};
   }
   size_t at = token;

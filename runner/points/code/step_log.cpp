@@ -108,6 +108,7 @@ std::optional<size_t> StepLog::add(std::span<const size_t> places, const Operati
   }
   step.party = party_of(who, where, is_result).key;
   step.visit = ++visits_[mix(step.party, where)];
+  if (step.visit > kMostVisits && turns_) turns_->note_passing(0);
   if (step.visit > kMostVisits) return std::nullopt;
   step.key = mix(mix(step.party, where), step.visit);
   const auto [actor, is_new] = actors_.try_emplace({who.actor.id(), who.thread}, trace_.actors.size());
@@ -115,6 +116,17 @@ std::optional<size_t> StepLog::add(std::span<const size_t> places, const Operati
   step.actor = actor->second;
   trace_.steps.push_back(std::move(step));
   return trace_.steps.size() - 1;
+}
+
+TurnPicker::Waiting StepLog::as_waiting(const CodeStep& step) const {
+  const SourcePlace& place = trace_.place_of(step);
+  return {step.key,     place.key,  key_of_pass(place.key, step.visit), step.party, ranks_.at(step.party),
+          step.came_us, place.cases};
+}
+
+bool StepLog::takes_turns(size_t step) const {
+  return turns_ && !trace_.steps[step].is_timer &&
+         turns_->stops(as_waiting(trace_.steps[step]), trace_.actors[trace_.steps[step].actor].actor.pid);
 }
 
 void StepLog::pass(size_t step) {
@@ -125,10 +137,7 @@ void StepLog::pass(size_t step) {
 void StepLog::hold(size_t step, Halt halt) {
   const CodeStep& held = trace_.steps[step];
   const SourcePlace& place = trace_.place_of(held);
-  turns_->add({{held.key, place.key, held.party, ranks_.at(held.party), held.came_us, place.cases},
-               trace_.actors[held.actor].actor,
-               !place.is_result,
-               std::move(halt.is_alive),
+  turns_->add({as_waiting(held), trace_.actors[held.actor].actor, !place.is_result, std::move(halt.is_alive),
                [this, step, go = std::move(halt.go)](int choice) {
                  trace_.steps[step].started_us = stamp();
                  go(choice);

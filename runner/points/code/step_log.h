@@ -36,7 +36,7 @@ class StepLog {
   /// An actor has come to these places. Returns the step, unless the actor has been there too often.
   std::optional<size_t> add(std::span<const size_t> places, const OperationRecord& who, bool is_timer);
   /// Whether the schedule is to decide when that step goes. If so `hold` must follow, and otherwise `pass`.
-  [[nodiscard]] bool takes_turns(size_t step) const { return turns_ && !trace_.steps[step].is_timer; }
+  [[nodiscard]] bool takes_turns(size_t step) const;
   void hold(size_t step, Halt halt);
   void pass(size_t step);
   void note_choice(size_t step, int choice) { trace_.steps[step].choice = choice; }
@@ -62,6 +62,7 @@ class StepLog {
   };
 
   const Party& party_of(const OperationRecord& who, StepKey place, bool is_result);
+  [[nodiscard]] TurnPicker::Waiting as_waiting(const CodeStep& step) const;
   int64_t stamp();
 
   Project& project_;

@@ -60,7 +60,7 @@ class Lexer {
   }
 
   void take_token() {
-    Token token{.kind = Token::Kind::kLiteral, .line = line_, .partner = tokens_.size()};
+    Token token{.kind = Token::Kind::kLiteral, .line = line_, .partner = tokens_.size(), .is_enclosed = !open_.empty()};
     size_t end = end_of_literal();
     if (end == at_ && (is_word_letter(text_[at_]) || (language_ == Language::kJavaScript && has(at_, "#")))) {
       const bool is_number = std::isdigit(static_cast<unsigned char>(text_[at_])) != 0;

@@ -19,6 +19,8 @@ struct Token {
   int last_line = 0;
   /// For a bracket, the index of the other of its pair. For any other token, its own.
   size_t partner = 0;
+  /// Whether some bracket was open before it.
+  bool is_enclosed = false;
 
   [[nodiscard]] bool is(std::string_view wanted) const { return text == wanted; }
   [[nodiscard]] bool is_any(std::initializer_list<std::string_view> wanted) const;

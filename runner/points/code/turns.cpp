@@ -8,6 +8,15 @@ namespace miscue {
 
 int64_t Turns::now_us() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }
 
+// A program often runs many lines before it starts a second thread, and until then there is nothing to decide.
+bool Turns::stops(const TurnPicker::Waiting& step, pid_t process) const {
+  const auto is_alone = [&] {
+    return processes_.empty() && proc::threads(process).size() == 1 && proc::children(process).empty() &&
+           proc::children(proc::parent(process)).size() == 1;
+  };
+  return picker_.names(step) || (picker_.stops_all() && !is_alone());
+}
+
 void Turns::add(Waiter waiter) {
   if (waiters_.empty() || quiet_looks_ > 0) since_ = Clock::now();
   quiet_looks_ = 0;
@@ -24,9 +33,7 @@ bool Turns::has_running_thread() {
   for (auto pid = processes_.begin(); pid != processes_.end();) {
     const std::vector<pid_t> threads = proc::threads(*pid);
     // A traced thread that is stopped, and not by us, waits for the keeper's next turn.
-    const auto runs = [&held](pid_t thread) {
-      return !held.contains(thread) && contains("RDt", cat(proc::state(thread)));
-    };
+    const auto runs = [&held](pid_t thread) { return !held.contains(thread) && proc::is_busy(thread); };
     if (std::ranges::any_of(threads, runs)) return true;
     pid = threads.empty() ? processes_.erase(pid) : std::next(pid);
   }

@@ -27,6 +27,8 @@ class Turns {
   /// `start` is when the run began.
   Turns(const Schedule& schedule, Clock::time_point start) : picker_(schedule), start_(start) {}
 
+  /// Whether a step that has just come must wait for its turn.
+  [[nodiscard]] bool stops(const TurnPicker::Waiting& step, pid_t process) const;
   void add(Waiter waiter);
   void note_passing(StepKey step);
   void turn(Poller& poller);

@@ -58,6 +58,11 @@ std::pair<int, uint64_t> CandidateQueue::rank(const Entry& entry) const {
           mix(entry.identity, options_.seed)};
 }
 
+bool CandidateQueue::is_promising() const {
+  constexpr int kLeastPromise = 60;
+  return (!first_.empty() && first_.back().candidate.promise >= kLeastPromise) || !deep_.empty();
+}
+
 std::optional<CandidateQueue::Item> CandidateQueue::next(bool go_deep) {
   const bool is_deep = first_.empty() || (go_deep && !deep_.empty() && ++turns_ % 2 == 0);
   std::vector<Entry>& entries = is_deep ? deep_ : first_;

@@ -45,6 +45,9 @@ class CandidateQueue {
   /// Nothing when all has been tried. With `go_deep`, the second round gets every other turn before the first is over.
   std::optional<Item> next(bool go_deep);
 
+  /// Whether the next is the user's own work, and of a kind that is often a bug.
+  [[nodiscard]] bool is_promising() const;
+
   void note_prevented(const Item& item) { prevented_.insert(item.identity); }
   /// Takes the candidates of a run in which the item was forced and nothing failed.
   void build_on(const Item& item, const std::shared_ptr<const IndexedTrace>& run);

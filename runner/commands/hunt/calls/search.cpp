@@ -31,10 +31,8 @@ void CallSearch::observe() {
     baseline_.run = std::make_shared<IndexedTrace>(std::move(run), baseline_.vocabulary);
     baseline_.passing.add(*baseline_.run);
   }
-  // What `setup` and the checks' commands do is not traced.
-  const Scenario& base = trials_.base();
-  may_overlap_ = base.setup.empty() && !base.expect.command && keeps_to_itself(baseline_.run->record(), baseline_.vocabulary);
-  queue_.emplace(baseline_.run, baseline_.passing, CandidateQueue::Options{hunt_.faults, hunt_.seed, hunt_.shard, hunt_.focus});
+  queue_.emplace(baseline_.run, baseline_.passing,
+                 CandidateQueue::Options{hunt_.faults, hunt_.seed, hunt_.shard, hunt_.focus});
 }
 
 std::vector<CandidateQueue::Item> CallSearch::take_items(size_t at_once) {

@@ -22,10 +22,8 @@ class CallSearch final : public RaceSearch {
       : hunt_(hunt), trials_(trials), leads_(leads), baseline_{Vocabulary(hunt.secrets)} {}
 
   bool take_turn() override;
+  [[nodiscard]] bool is_promising() const override { return !queue_ || queue_->is_promising(); }
   void account(Hunt::Result& result) const override;
-
-  /// Whether the runs that were traced show that two at once would not meet.
-  [[nodiscard]] bool may_overlap() const { return may_overlap_; }
 
  private:
   void observe();
@@ -37,7 +35,6 @@ class CallSearch final : public RaceSearch {
   Leads& leads_;
   Baseline baseline_;
   std::optional<CandidateQueue> queue_;
-  bool may_overlap_ = false;
   size_t prevented_ = 0;
   size_t unmatched_ = 0;
 };

@@ -14,12 +14,6 @@ bool is_tool(std::string_view command) {
          is_among({"npm", "npx", "pnpm", "yarn", "go", "javac", "cargo", "rustc"}, base_name(program));
 }
 
-bool is_cache(std::string_view path) {
-  return std::ranges::any_of(std::array{"/__pycache__", "/.pytest_cache", "/go-build", "/go/telemetry/", "/hsperfdata_",
-                                        "/node_modules/.", "/.npm/", "/pytest-cache-files-"},
-                             [path](const char* part) { return contains(path, part); });
-}
-
 /// A file, a stream or a process.
 uint64_t object_of(const Op& op) {
   if (op.path != 0) return mix(0, op.path);
@@ -60,28 +54,12 @@ std::vector<bool> find_tools_work(const IndexedTrace& run) {
     const Op& op = run.ops()[index];
     const Users& known = users[object_of(op)];
     if (!is_tool_process[op.actor.pid] || op.port > 0 || op.family == Family::kOther) continue;
-    work[index] = op.path != 0 ? is_tools_file(words[op.path]) || is_cache(words[op.path]) || (known.are_several && !known.has_other)
-                               : !known.has_other;
+    work[index] =
+        op.path != 0 && is_test_runner(words[op.process])
+            ? is_tools_file(words[op.path]) || is_tools_cache(words[op.path]) || (known.are_several && !known.has_other)
+            : !known.has_other;
   }
   return work;
-}
-
-bool keeps_to_itself(const RunRecord& run, const Vocabulary& vocabulary) {
-  using enum Family;
-  const std::string temporary = run.folder("TMPDIR");
-  const std::string own = temporary.substr(0, temporary.rfind('/') + 1);
-  const auto is_shared = [&](Trace::Word word) {
-    const std::string& path = run.trace.words[word];
-    return word != 0 && !path.starts_with(own) && !is_cache(path) && !path.starts_with("/proc/") &&
-           (!path.starts_with("/dev/") || path.starts_with("/dev/shm/")) && !contains(path, "/nscd/");
-  };
-  return run.trace.dropped == 0 && std::ranges::none_of(run.trace.ops, [&](const Op& op) {
-           if (op.port > 0 && vocabulary.lasts(cat(op.port))) return true;
-           const bool changes = op.mode != OpenMode::kRead || is_among(op.family, {kRename, kLink, kUnlink, kMkdir, kRmdir,
-                                                                                   kTruncate, kChmod, kLock, kBind, kConnect});
-           const bool has_made_nothing = op.family == kMkdir && op.value < 0;
-           return changes && !has_made_nothing && (is_shared(op.path) || is_shared(op.second_path));
-         });
 }
 
 }  // namespace miscue

@@ -9,7 +9,4 @@ namespace miscue {
 /// is no tool, or with a file that no other process of a tool touches.
 std::vector<bool> find_tools_work(const IndexedTrace& run);
 
-/// Whether the run changed nothing outside its own folders but the caches of tools, and used no fixed port.
-bool keeps_to_itself(const RunRecord& run, const Vocabulary& vocabulary);
-
 }  // namespace miscue

@@ -36,6 +36,17 @@ std::vector<size_t> Course::decisions() const {
   return decisions;
 }
 
+size_t Course::switches() const {
+  std::unordered_map<StepKey, size_t> last_turns;
+  size_t switches = 0;
+  for (size_t turn = 0; turn < turns_.size(); ++turn) {
+    const auto [last, is_first] = last_turns.try_emplace(turns_[turn]->party, turn);
+    const size_t after_last = std::exchange(last->second, turn) + 1;
+    switches += !is_first && after_last < turn && turns_[turn]->came_us < turns_[after_last]->started_us ? 1 : 0;
+  }
+  return switches;
+}
+
 size_t Course::parties_at(StepKey place) const {
   const auto found = parties_.find(place);
   return found == parties_.end() ? 0 : found->second.size();

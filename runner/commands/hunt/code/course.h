@@ -24,6 +24,8 @@ class Course {
   [[nodiscard]] std::vector<const CodeStep*> waiting_at(const CodeStep& step) const;
   /// The turns at which something else could have happened: another step was waiting, or a `select` had a choice.
   [[nodiscard]] std::vector<size_t> decisions() const;
+  /// How often a party was overtaken while it could have gone on.
+  [[nodiscard]] size_t switches() const;
   /// How many parties came to this place.
   [[nodiscard]] size_t parties_at(StepKey place) const;
 

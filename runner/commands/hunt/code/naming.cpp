@@ -30,13 +30,14 @@ std::string name_for(const SourcePlace& place, const Secrets& secrets) {
 std::string quoted(const SourcePlace& place, const Secrets& secrets, const std::string& more = "") {
   constexpr size_t kLongest = 44;
   if (place.text.empty() || has_secret(place, secrets) || !is_utf8(place.text)) return place.label() + more;
-  return cat("`", shorten(place.text.substr(0, place.text.find_last_not_of(" {;:") + 1), kLongest), "` (", place.label(), more, ")");
+  return cat("`", shorten(place.text.substr(0, place.text.find_last_not_of(" {;:") + 1), kLongest), "` (",
+             place.label(), more, ")");
 }
 
 class Namer {
  public:
   /// How a step is told from those of other threads on its line.
-  enum class Way : uint8_t { kByName, kByEarlierStep, kByCount };
+  enum class Way : uint8_t { kByName, kByEarlierStep, kByCount, kAloneOfCrowd };
 
   Namer(const Course& failed, const Course& usual, Scenario base, const Secrets& secrets, Way way)
       : failed_(failed), usual_(usual), scenario_(std::move(base)), secrets_(secrets), way_(way) {}
@@ -57,10 +58,18 @@ class Namer {
       const auto place = std::ranges::find(failed_.trace().places, key, &SourcePlace::key);
       if (held == nullptr && place == failed_.trace().places.end()) return std::nullopt;
       std::vector<Entry> list = {Moment{held != nullptr ? point_for(*held) : point_for_all(*place), Stage::kReached}};
-      for (const CodeStep* first : firsts) list.emplace_back(Moment{point_for(*first), stage_for(*first)});
+      for (const CodeStep* first : firsts) {
+        const Moment moment{point_for(*first), stage_for(*first)};
+        // Another thread on the same line could end the program before this one has had its turn.
+        if (way_ == Way::kAloneOfCrowd && first == firsts.back() && is_shared(*first) &&
+            !failed_.place_of(*first).is_result)
+          list.emplace_back(Moment{point_for_all(failed_.place_of(*first)), Stage::kReached});
+        list.emplace_back(moment);
+      }
       scenario_.order.push_back(std::move(list));
       clauses.push_back(held != nullptr ? tell(*firsts.back(), *held)
-                                        : cat(tell(*firsts.back()), " while every thread that comes to ", quoted(*place, secrets_), " waits there"));
+                                        : cat(tell(*firsts.back()), " while every thread that comes to ",
+                                              quoted(*place, secrets_), " waits there"));
     }
     if (!find_contradiction(chains_of(scenario_.order)).empty()) return std::nullopt;
     for (const auto& [key, choice] : constraints.choices) {
@@ -81,7 +90,7 @@ class Namer {
         return std::ranges::count(other.at, at.place, &CodeStep::At::place) > 0;
       });
     };
-    return way_ == Way::kByCount ? step.at.front() : std::ranges::min(step.at, {}, crowd);
+    return way_ >= Way::kByCount ? step.at.front() : std::ranges::min(step.at, {}, crowd);
   }
 
   [[nodiscard]] std::string quoted_step(const CodeStep& step) const {
@@ -98,8 +107,10 @@ class Namer {
 
   [[nodiscard]] std::string tell(const CodeStep& first, const CodeStep& held) const {
     if (failed_.place_of(held).is_result)
-      return cat("a result of ", quoted_step(held), " comes only after ", replace_all(tell(first), "a thread runs", "the program runs"));
-    return cat(tell(first), " while ", failed_.place_of(first).is_result ? "a thread" : "another", " is about to run ", quoted_step(held));
+      return cat("a result of ", quoted_step(held), " comes only after ",
+                 replace_all(tell(first), "a thread runs", "the program runs"));
+    return cat(tell(first), " while ", failed_.place_of(first).is_result ? "a thread" : "another", " is about to run ",
+               quoted_step(held));
   }
 
   /// A line that waits, that ends the program, or that calls one where its thread is held, is never done in time.
@@ -110,7 +121,9 @@ class Namer {
       return other.party == step.party && other.came_us > step.came_us;
     });
     if (next == failed_.trace().steps.end()) return Stage::kBlocked;
-    const auto came_between = [&](const CodeStep* other) { return went_before(step, *other) && other->started_us < next->came_us; };
+    const auto came_between = [&](const CodeStep* other) {
+      return went_before(step, *other) && other->started_us < next->came_us;
+    };
     const SourcePlace& then = failed_.place_of(*next);
     // About as far as a statement and a comment reach.
     constexpr int kNear = 4;
@@ -151,7 +164,7 @@ class Namer {
     const CodeStep::At at = best_at(step);
     const SourcePlace& place = failed_.trace().places[at.place];
     Point point = point_at(place, at.nth, secrets_);
-    const bool needs_filter = !place.is_result && is_shared(step) && way_ != Way::kByCount;
+    const bool needs_filter = !place.is_result && is_shared(step) && way_ < Way::kByCount;
     if (needs_filter && way_ == Way::kByName && !lasting_name(step).empty()) {
       point.thread = Text::literal(lasting_name(step));
       point.nth = step.visit;
@@ -185,7 +198,8 @@ class Namer {
 std::vector<Wording> scenarios_for(const Constraints& constraints, const Course& failed, const Course& usual,
                                    const Scenario& base, const Secrets& secrets) {
   std::vector<Wording> all;
-  for (const Namer::Way way : {Namer::Way::kByName, Namer::Way::kByEarlierStep, Namer::Way::kByCount}) {
+  for (const Namer::Way way :
+       {Namer::Way::kByName, Namer::Way::kByEarlierStep, Namer::Way::kByCount, Namer::Way::kAloneOfCrowd}) {
     std::optional<Wording> one = Namer(failed, usual, base, secrets, way).write(constraints);
     if (one && std::ranges::count(all, one->scenario, &Wording::scenario) == 0) all.push_back(*std::move(one));
   }
@@ -197,9 +211,10 @@ Wording scenario_for(std::span<const Pause> pauses, Scenario base, const Secrets
   for (const Pause& pause : pauses) {
     Point point = point_at(*pause.place, pause.nth, secrets);
     point.inject = {.delay = std::chrono::ceil<std::chrono::milliseconds>(pause.length)};
-    clauses.push_back(pause.place->is_result
-                          ? cat("a result of ", quoted(*pause.place, secrets), " comes ", format_duration(point.inject->delay), " late")
-                          : cat("the program stalls for ", format_duration(point.inject->delay), " at ", quoted(*pause.place, secrets)));
+    clauses.push_back(pause.place->is_result ? cat("a result of ", quoted(*pause.place, secrets), " comes ",
+                                                   format_duration(point.inject->delay), " late")
+                                             : cat("the program stalls for ", format_duration(point.inject->delay),
+                                                   " at ", quoted(*pause.place, secrets)));
     add_point(base, std::move(point), name_for(*pause.place, secrets));
   }
   return {printable(join(clauses, ", and ")), std::move(base)};

@@ -1,7 +1,5 @@
 #include "runner/commands/hunt/code/planner.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "runner/points/code/language.h"
@@ -14,40 +12,40 @@ using namespace std::chrono_literals;
 /// The rounds. A wait of less than half a second is one that a correct program must put up with.
 constexpr std::array<Duration, 3> kHolds = {20ms, 120ms, 400ms};
 constexpr std::array<Duration, 3> kStalls = {12ms, 50ms, 200ms};
+/// One schedule in this many is wholly random.
+constexpr size_t kCycle = 4;
 /// Longer than this, a hold mostly finds time-outs.
 constexpr Duration kLongestHold = 1500ms;
 
-bool is_thread_step(const Course& course, const CodeStep& step) {
-  const SourcePlace& place = course.place_of(step);
-  return !place.is_result && language_of(place.file) != Language::kJavaScript;
-}
-
-bool synchronises(const std::string& line) {
-  static const RE2 words("(?i)lock|<-|select|close|wait|notify|signal|atomic|cancel|join|start|submit|put|send|done",
-                         RE2::Latin1);
-  return RE2::PartialMatch(line, words);
-}
-
-}  // namespace
-
-Planner::Planner(const Observation& seen, const Hunt& hunt) : seen_(seen), hunt_(hunt) {
-  const Course& course = seen.course;
-  // The tasks of one loop never run side by side, but goroutines do.
+/// The tasks of one loop never run side by side, but goroutines do.
+size_t count_threads(const Course& course) {
   std::set<std::pair<pid_t, int64_t>> threads;
   for (const CodeStep* step : course.turns()) {
     const Actor& actor = course.actor_of(*step).actor;
     const bool is_on_loop = language_of(course.place_of(*step).file) == Language::kPython;
-    if (is_thread_step(course, *step)) threads.emplace(actor.pid, is_on_loop || actor.task == 0 ? actor.thread : -int64_t{actor.task});
+    if (is_thread_step(course, *step))
+      threads.emplace(actor.pid, is_on_loop || actor.task == 0 ? actor.thread : -int64_t{actor.task});
   }
-  threads_ = threads.size();
+  return threads.size();
+}
+
+}  // namespace
+
+Planner::Planner(const Observation& seen, const Hunt& hunt)
+    : seen_(seen), hunt_(hunt), threads_(count_threads(seen.course)) {
   add_candidates();
-  if (has_threads()) add_places();
+  if (has_threads()) add_openings(seen.course);
+  for (const CodeStep* step : seen.course.turns()) {
+    if (is_thread_step(seen.course, *step) && step->party == seen.course.turns().front()->party)
+      last_of_first_ = step->key;
+  }
 }
 
 int Planner::promise_of(const CodeStep& step) const {
   const Course& course = seen_.course;
   int interest = 0;
-  for (const CodeStep::At at : step.at) interest = std::max(interest, hunt_.focus.interest_in(course.trace().places[at.place]));
+  for (const CodeStep::At at : step.at)
+    interest = std::max(interest, hunt_.focus.interest_in(course.trace().places[at.place]));
   return 2 * interest + (synchronises(course.place_of(step).text) ? 1 : 0) - (step.visit > 1 ? 2 : 0);
 }
 
@@ -61,13 +59,16 @@ void Planner::add_candidates() {
   const bool has_timers = std::ranges::any_of(turns, &CodeStep::is_timer);
   std::set<ActorId> loops;
   for (const CodeStep* step : turns) {
-    if (language_of(course.place_of(*step).file) == Language::kJavaScript) loops.insert(course.actor_of(*step).actor.id());
+    if (language_of(course.place_of(*step).file) == Language::kJavaScript)
+      loops.insert(course.actor_of(*step).actor.id());
   }
   std::vector<Duration> gaps(turns.size());
   for (size_t turn = turns.size(), longest = turn; turn-- > 0;) {
     const int64_t next_us = turn + 1 < turns.size() ? turns[turn + 1]->came_us : turns[turn]->came_us;
     gaps[turn] = Duration(next_us - turns[turn]->came_us);
-    if (longest == turns.size() || gaps[turn] >= gaps[longest] || turns[longest]->came_us > turns[turn]->came_us + kSoonUs) longest = turn;
+    if (longest == turns.size() || gaps[turn] >= gaps[longest] ||
+        turns[longest]->came_us > turns[turn]->came_us + kSoonUs)
+      longest = turn;
     gaps[turn] = std::max(gaps[turn], gaps[longest]);
   }
   std::map<StepKey, size_t> last_turns;
@@ -99,36 +100,12 @@ void Planner::add_candidates() {
   for (Queue* queue : {&pauses_, &results_, &stalls_}) sort(*queue);
 }
 
-// Two lines that name the same variable may well be two accesses to it, and holding the later of a thread's two such
-// lines opens the window between them.
-void Planner::add_places() {
-  static const RE2 word(R"(([A-Za-z_]\w*))", RE2::Latin1);
-  const Course& course = seen_.course;
-  const auto words_of = [](const SourcePlace& place) {
-    std::set<std::string> words;
-    re2::StringPiece rest(place.text);
-    for (std::string one; RE2::FindAndConsume(&rest, word, &one);) words.insert(one);
-    return words;
-  };
-  std::map<std::string, std::set<StepKey>> users;
-  std::map<StepKey, const CodeStep*> first_steps;
-  StepKey eldest = 0;
-  for (const CodeStep* step : course.turns()) {
-    const SourcePlace& place = course.place_of(*step);
-    if (eldest == 0) eldest = step->party;
-    if (!is_thread_step(course, *step) || step->visit > 1 || seen_.request.ignored_places.contains(place.key)) continue;
-    first_steps.emplace(place.key, step);
-    for (const std::string& one : words_of(place)) users[one].insert(step->party);
+void Planner::add_openings(const Course& course) {
+  for (Opening& opening : find_openings(course, hunt_.focus, hunt_.seed)) {
+    if (known_openings_.insert(opening.pass).second) openings_.push_back(std::move(opening));
   }
-  std::vector<std::tuple<int, uint64_t, StepKey>> ranked;
-  for (const auto& [key, step] : first_steps) {
-    const auto is_shared = [&users](const std::string& one) { return users[one].size() > 1; };
-    const int promise = promise_of(*step) + (step->party != eldest ? 2 : 0) + (course.parties_at(key) > 1 ? 1 : 0) +
-                        (std::ranges::any_of(words_of(course.place_of(*step)), is_shared) ? 1 : 0);
-    ranked.emplace_back(-promise, mix(key, hunt_.seed), key);
-  }
-  std::ranges::sort(ranked);
-  for (const auto& [promise, chance, key] : ranked) places_.push_back(key);
+  const size_t tried = std::min(openings_tried_ * hunt_.shard.count, openings_.size());
+  std::ranges::stable_sort(std::span(openings_).subspan(tried), std::greater(), &Opening::promise);
 }
 
 // Each round has other candidates side by side, since two holds may undo each other.
@@ -157,21 +134,36 @@ std::vector<std::pair<const CodeStep*, Duration>> Planner::take(Queue& queue, st
   return taken;
 }
 
-// With a priority for each place, or one place that goes last, a crowd of workers does not hide a race of two.
-Planner::Idea Planner::random_schedule() {
+// Three in four make one switch: the threads that come to one line go first, and wait there until all others have had
+// their way. A crowd of workers does not hide a race from that. The fourth has switches anywhere.
+Planner::Idea Planner::next_schedule() {
   using enum Schedule::Policy;
-  constexpr std::array kPolicies = {kByPlace, kByStep, kEldest, kByStep, kByParty, kByPlace};
-  const size_t number = schedules_++ * hunt_.shard.count + hunt_.shard.index - 1;
-  Idea idea{.schedule = {kPolicies[number % kPolicies.size()], mix(hunt_.seed, number)}, .story = "a random schedule"};
-  if (idea.schedule.policy != kByStep && !places_.empty()) {
-    const size_t turn = number - (number + 2) / kPolicies.size() - (number + 4) / kPolicies.size();
-    idea.schedule.holds = {{places_[(turn + turn / places_.size()) % places_.size()], 0, kLongestHold.count()}};
+  // Enough for a thread that waits for a local socket or a file to be back.
+  constexpr int64_t kQuietUs = 3000;
+  const size_t number = schedules_++;
+  const uint64_t seed = mix(mix(hunt_.seed, hunt_.shard.index), number);
+  Idea idea{.schedule = {number % (2 * kCycle) == 0 ? kByStep : kByPlace, seed}, .story = "a random schedule"};
+  if (number % kCycle != 0 && !openings_.empty()) {
+    const size_t turn = openings_tried_++ * hunt_.shard.count + hunt_.shard.index - 1;
+    const Opening& opening = openings_[turn % openings_.size()];
+    const size_t round = turn / openings_.size();
+    idea.schedule.policy = round == 0 ? kEldest : round % 2 == 0 ? kByStep : kByParty;
+    if (round % 4 < 3) idea.schedule.leaders = opening.parties;
+    idea.schedule.holds = {{opening.pass, kQuietUs, kHolds.back().count()}};
+    if (round == 0 && opening.choice != 0) idea.schedule.choices = {{opening.pass, opening.choice}};
+    idea.story = "a schedule with one switch";
   }
+  // A program mostly ends with its first thread, and would take the others along before they have run.
+  if (number % (kCycle + 1) != kCycle)
+    idea.schedule.holds.push_back({last_of_first_, 2 * kQuietUs, kHolds.back().count()});
+  idea.waits = kHolds.back() * std::ssize(idea.schedule.holds);
+  idea.is_schedule = true;
   return idea;
 }
 
 Planner::Idea Planner::long_holds(Queue& queue) {
-  Idea idea{.schedule = {Schedule::Policy::kByParty, mix(hunt_.seed, ideas_)}};
+  Idea idea{
+      .schedule = {has_threads() ? Schedule::Policy::kByParty : Schedule::Policy::kFree, mix(hunt_.seed, ideas_)}};
   Strings names;
   for (const auto& [step, quiet] : take(queue, kHolds)) {
     const Duration longest = std::min(std::max(2 * quiet, kHolds.back()), kLongestHold);
@@ -201,31 +193,56 @@ std::optional<Planner::Idea> Planner::next() {
   // Each length twice, with other neighbours.
   constexpr size_t kRounds = 2 * kHolds.size();
   const auto is_open = [](const Queue& queue) { return !queue.candidates.empty() && queue.round < kRounds; };
-  const bool has_schedules = has_threads() && (repeats_in_a_row_ < kMostRepeats || schedules_ < 2 * places_.size());
-  // Schedules cost no waiting, so they get more turns.
-  std::vector<Queue*> kinds(has_schedules ? 3 : 0, nullptr);
+  const bool has_schedules = has_threads() ? repeats_in_a_row_ < kMostRepeats || openings_tried_ < openings_.size()
+                                           : threads_ == 1 && schedules_ == 0;
+  // Where a long hold takes as long as many runs, schedules get more turns.
+  std::vector<Queue*> kinds(!has_schedules                                                ? 0
+                            : seen_.course.record().duration_us < Duration(100ms).count() ? 8
+                                                                                          : 1,
+                            nullptr);
   for (Queue* queue : {&results_, &stalls_, &pauses_}) {
     if (is_open(*queue)) kinds.insert(queue == &results_ ? kinds.begin() : kinds.end(), queue);
   }
   if (kinds.empty()) return std::nullopt;
   Queue* queue = kinds[ideas_++ % kinds.size()];
-  return queue == nullptr ? random_schedule() : queue == &stalls_ ? stalls() : long_holds(*queue);
+  return queue == nullptr ? next_schedule() : queue == &stalls_ ? stalls() : long_holds(*queue);
+}
+
+std::optional<Planner::Idea> Planner::next_switch() {
+  if (openings_tried_ >= openings_.size()) return std::nullopt;
+  ++ideas_;
+  if (schedules_ % kCycle == 0) ++schedules_;
+  return next_schedule();
+}
+
+bool Planner::is_promising() const {
+  // Most races that a schedule finds at all have shown by then.
+  constexpr size_t kFirstIdeas = 32;
+  const auto is_fresh = [](const Queue& queue) { return !queue.candidates.empty() && queue.round == 0; };
+  return is_fresh(results_) || is_fresh(stalls_) || (has_threads() && ideas_ < kFirstIdeas);
 }
 
 void Planner::note(const Course& course) {
+  // A schedule may show lines that no run before has had, and threads that a plain run ends too soon for.
+  threads_ = std::max(threads_, count_threads(course));
+  if (has_threads()) add_openings(course);
   uint64_t outcome = 0;
   for (const CodeStep* step : course.turns()) outcome = mix(mix(outcome, step->key), step->choice);
   repeats_in_a_row_ = outcomes_.insert(outcome).second ? 0 : repeats_in_a_row_ + 1;
 }
 
 void Planner::account(Hunt::Result& result) const {
-  const size_t schedules = has_threads() ? std::max(schedules_, places_.size()) : 0;
+  const size_t schedules = has_threads() ? schedules_ - openings_tried_ : 0;
   result.coverage.insert(
       result.coverage.end(),
-      {{"schedules", schedules_, schedules, cat("the lines of ", threads_, " threads, interleaved at random")},
-       {"paused threads", pauses_.tried(), pauses_.candidates.size(), "a thread that pauses at a line while the others go on"},
+      {{"switches", std::min(openings_tried_, openings_.size()), openings_.size(),
+        "a line in front of which the other threads overtake one"},
+       {"schedules", schedules, schedules, cat("the lines of ", threads_, " threads, interleaved at random")},
+       {"paused threads", pauses_.tried(), pauses_.candidates.size(),
+        "a thread that pauses at a line while the others go on"},
        {"late results", results_.tried(), results_.candidates.size(), "I/O, a child or a worker that ends late"},
-       {"stalled loops", stalls_.tried(), stalls_.candidates.size(), "an event loop that stalls at a line, so that its timers fall due"}});
+       {"stalled loops", stalls_.tried(), stalls_.candidates.size(),
+        "an event loop that stalls at a line, so that its timers fall due"}});
 }
 
 }  // namespace miscue

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "runner/commands/hunt/code/course.h"
+#include "runner/commands/hunt/code/openings.h"
 #include "runner/commands/hunt/hunt.h"
 
 namespace miscue {
@@ -24,16 +24,21 @@ class Planner {
     /// For how long it keeps the program waiting at most.
     Duration waits{};
     std::string story;
+    /// Whether it is one of those that `note` takes.
+    bool is_schedule = false;
   };
 
   Planner(const Observation& seen, const Hunt& hunt);
 
   /// Nothing once every candidate has been tried at every length, and schedules no longer differ.
   std::optional<Idea> next();
+  /// The next schedule that has only one switch.
+  std::optional<Idea> next_switch();
   /// Takes a run of a schedule that passed.
   void note(const Course& course);
 
   [[nodiscard]] bool has_threads() const { return threads_ > 1; }
+  [[nodiscard]] bool is_promising() const;
   [[nodiscard]] size_t ideas() const { return ideas_; }
   void account(Hunt::Result& result) const;
 
@@ -56,12 +61,12 @@ class Planner {
   };
 
   void add_candidates();
-  void add_places();
+  void add_openings(const Course& course);
   [[nodiscard]] int promise_of(const CodeStep& step) const;
   void sort(Queue& queue) const;
   /// The next few, with the length for each, for as long as their waits fit into one run.
   std::vector<std::pair<const CodeStep*, Duration>> take(Queue& queue, std::span<const Duration> lengths);
-  Idea random_schedule();
+  Idea next_schedule();
   Idea long_holds(Queue& queue);
   Idea stalls();
 
@@ -71,8 +76,11 @@ class Planner {
   Queue pauses_;
   Queue results_;
   Queue stalls_;
-  /// The lines that threads run side by side, the most promising first.
-  std::vector<StepKey> places_;
+  std::vector<Opening> openings_;
+  std::unordered_set<StepKey> known_openings_;
+  size_t openings_tried_ = 0;
+  /// The last step of the party that began first.
+  StepKey last_of_first_ = 0;
   size_t ideas_ = 0;
   size_t schedules_ = 0;
   std::unordered_set<uint64_t> outcomes_;

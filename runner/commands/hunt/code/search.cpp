@@ -17,14 +17,14 @@ std::set<StepKey> idle_places(const Course& course, const Strings& libraries) {
   // The parent may go on for a few lines before its child is seen.
   constexpr size_t kLeadIn = 40;
   const std::vector<const CodeStep*>& turns = course.turns();
-  const auto second = std::ranges::find_if(turns, [&](const CodeStep* step) { return step->party != turns.front()->party; });
+  const auto second =
+      std::ranges::find_if(turns, [&](const CodeStep* step) { return step->party != turns.front()->party; });
   const size_t start = std::max<size_t>(second - turns.begin(), kLeadIn) - kLeadIn;
   std::set<StepKey> idle;
   for (size_t turn = 0; turn < turns.size(); ++turn) {
     const SourcePlace& place = course.place_of(*turns[turn]);
-    const bool is_of_library = std::ranges::any_of(libraries, [&](const std::string& file) {
-      return file.ends_with(place.file) || place.file.ends_with(file);
-    });
+    const bool is_of_library = std::ranges::any_of(
+        libraries, [&](const std::string& file) { return file.ends_with(place.file) || place.file.ends_with(file); });
     const bool is_idle = is_of_library ? place.is_result || course.parties_at(place.key) < 2 : turn < start;
     if (is_idle) idle.insert(place.key);
     if (!is_idle) idle.erase(place.key);
@@ -35,12 +35,15 @@ std::set<StepKey> idle_places(const Course& course, const Strings& libraries) {
 }  // namespace
 
 std::optional<Trial> CodeSearch::watch(const StepRequest& request) {
-  constexpr int kMostTries = 3;
+  constexpr int kMostTries = 2;
   trials_.activity = "watching the command's lines";
   // Stopping at every line may make it several times slower.
-  const TrialRequest attempt{trials_.trial_scenario(4 * trials_.usual_time, hunt_.budget / 12), "watching its lines", false, request};
+  const TrialRequest attempt{trials_.trial_scenario(4 * trials_.usual_time, hunt_.budget / 12), "watching its lines",
+                             false, request};
   std::optional<Trial> trial;
-  for (int tries = 0; tries < kMostTries && !(trial && (!trial->failed() || trial->record->timed_out)); ++tries)
+  for (int tries = 0; tries < (request.libraries.empty() ? kMostTries : 1) &&
+                      !(trial && (!trial->failed() || trial->record->timed_out));
+       ++tries)
     trial = trials_.run(attempt);
   if (trial && !trial->failed()) leads_.note_passing(*trial);
   return trial;
@@ -51,9 +54,8 @@ void CodeSearch::plan_from(const Trial& watched, StepRequest request) {
   request.ignored_places = idle_places(course, request.libraries);
   request.most_times = kMostTimes;
   request.most_in_scripts = 0;
-  request.has_native = std::ranges::any_of(course.trace().places, [](const SourcePlace& place) {
-    return language_of(place.file) == Language::kNative;
-  });
+  request.has_native = std::ranges::any_of(
+      course.trace().places, [](const SourcePlace& place) { return language_of(place.file) == Language::kNative; });
   // Each step waits for the program to come to rest.
   constexpr Duration kTimeOfStep = std::chrono::microseconds(700);
   const Duration duration = Duration(watched.record->duration_us) + kTimeOfStep * std::ssize(course.turns());
@@ -67,7 +69,8 @@ bool CodeSearch::observe() {
   const std::optional<Trial> watched = watch(request);
   if (!watched || watched->record->steps.steps.empty()) {
     trouble_ = !watched || watched->failed()
-                   ? "The command does not run with miscue's adapters, so no race inside a process was looked for; \"miscue trace\" shows why."
+                   ? "The command does not run with miscue's adapters, so no race inside a process was looked for; "
+                     "\"miscue trace\" shows why."
                    : "No line of your own source was seen, so no race inside a process was looked for. That needs "
                      "JavaScript, TypeScript, Python, Java or Go in the working folder, or native code built with -g.";
     return false;
@@ -81,7 +84,7 @@ bool CodeSearch::widen() {
   has_widened_ = true;
   StepRequest request{imported_libraries(seen_->course), kMostTimes, 2};
   const std::optional<Trial> watched = request.libraries.empty() ? std::nullopt : watch(request);
-  if (!watched || watched->failed()) return false;
+  if (!watched || watched->record->timed_out) return false;
   const Course course(watched->record);
   const std::set<StepKey> idle = idle_places(course, request.libraries);
   // Each file that is kept slows every run.
@@ -96,32 +99,59 @@ bool CodeSearch::widen() {
 }
 
 bool CodeSearch::take_turn() {
+  constexpr size_t kIdeasForSimpler = 12;
+  bool goes_on = try_ideas();
+  while (tangled_ && goes_on && planner_->ideas() <= tangled_->ideas + kIdeasForSimpler &&
+         trials_.left() > hunt_.budget / 2 && !leads_.is_done()) {
+    leads_.prepare_for_many_runs();
+    goes_on = try_ideas();
+  }
+  if (tangled_) follow(*std::exchange(tangled_, std::nullopt));
+  return goes_on;
+}
+
+bool CodeSearch::try_ideas() {
   // The user's own lines come first.
   constexpr size_t kIdeasBeforeLibraries = 24;
+  constexpr size_t kFewSwitches = 12;
   if (hunt_.focus.is_exclusive() && !hunt_.focus.has_code()) return false;
   if (!planner_) return observe();
-  if (!has_widened_ && (!planner_->has_threads() || planner_->ideas() >= kIdeasBeforeLibraries) && widen()) return true;
+  if (!has_widened_ && !tangled_ && (!planner_->has_threads() || planner_->ideas() >= kIdeasBeforeLibraries) && widen())
+    return true;
   std::vector<Planner::Idea> ideas;
   std::vector<TrialRequest> attempts;
-  for (std::optional<Planner::Idea> idea; ideas.size() < trials_.jobs && (idea = planner_->next());) {
+  for (std::optional<Planner::Idea> idea;
+       ideas.size() < trials_.jobs && (idea = tangled_ ? planner_->next_switch() : planner_->next());) {
     attempts.push_back(idea->stalls.empty() ? follow_up().attempt_for(idea->schedule, idea->waits, idea->story)
                                             : follow_up().attempt_for(idea->stalls));
     ideas.push_back(*std::move(idea));
   }
-  if (ideas.empty()) return !has_widened_ && widen();
+  if (ideas.empty()) return !has_widened_ && !tangled_ && widen();
   trials_.activity = cat(counted(trials_.runs, "run"), "; trying: ", ideas.front().story);
   std::vector<std::pair<size_t, Trial>> failures;
   trials_.run(attempts, [&](size_t index, Trial trial) {
-    if (!trial.failed() && ideas[index].waits == Duration()) planner_->note(Course(trial.record));
+    if (!trial.failed() && ideas[index].is_schedule) planner_->note(Course(trial.record));
     if (trial.failed()) failures.emplace_back(index, std::move(trial));
     return true;
   });
   for (auto& [index, trial] : failures) {
-    std::optional<Lead> lead = leads_.take_up(attempts[index], std::move(trial));
-    if (lead && ideas[index].stalls.empty()) shrink(follow_up(), *lead);
-    if (lead && !ideas[index].stalls.empty()) shrink(follow_up(), *lead, ideas[index].stalls);
+    const size_t switches = Course(trial.record).switches();
+    Failure failure{std::move(attempts[index]), std::move(trial), std::move(ideas[index].stalls), switches,
+                    planner_->ideas()};
+    if (switches <= kFewSwitches) {
+      follow(std::move(failure));
+    } else if (!tangled_ || switches < tangled_->switches) {
+      failure.ideas = tangled_ ? tangled_->ideas : failure.ideas;
+      tangled_ = std::move(failure);
+    }
   }
   return true;
+}
+
+void CodeSearch::follow(Failure failure) {
+  std::optional<Lead> lead = leads_.take_up(failure.attempt, std::move(failure.trial));
+  if (lead && failure.stalls.empty()) shrink(follow_up(), *lead);
+  if (lead && !failure.stalls.empty()) shrink(follow_up(), *lead, std::move(failure.stalls));
 }
 
 void CodeSearch::account(Hunt::Result& result) const {
@@ -138,9 +168,10 @@ void CodeSearch::account(Hunt::Result& result) const {
   }
   Strings files(all.begin(), all.end());
   files.resize(std::min(files.size(), kMostNamed));
-  result.remarks.push_back(cat("It watched ", counted(lines.size(), "line"), " of ", join(files, ", "),
-                               all.size() > files.size() ? cat(" and ", counted(all.size() - files.size(), "more file")) : "",
-                               ". It does not switch threads in the middle of a line."));
+  result.remarks.push_back(
+      cat("It watched ", counted(lines.size(), "line"), " of ", join(files, ", "),
+          all.size() > files.size() ? cat(" and ", counted(all.size() - files.size(), "more file")) : "",
+          ". It does not switch threads in the middle of a line."));
 }
 
 }  // namespace miscue

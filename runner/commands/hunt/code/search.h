@@ -17,13 +17,26 @@ namespace miscue {
 /// particular a timer or an immediate is never held, since a real loop lets only so much overtake one.
 class CodeSearch final : public RaceSearch {
  public:
-  CodeSearch(const Hunt& hunt, TrialRunner& trials, Leads& leads)
-      : hunt_(hunt), trials_(trials), leads_(leads) {}
+  CodeSearch(const Hunt& hunt, TrialRunner& trials, Leads& leads) : hunt_(hunt), trials_(trials), leads_(leads) {}
 
   bool take_turn() override;
+  [[nodiscard]] bool is_promising() const override {
+    return !planner_ || (!has_widened_ && !planner_->has_threads()) || planner_->is_promising();
+  }
   void account(Hunt::Result& result) const override;
 
  private:
+  struct Failure {
+    TrialRequest attempt;
+    Trial trial;
+    std::vector<Pause> stalls;
+    size_t switches = 0;
+    /// How many had been tried by then.
+    size_t ideas = 0;
+  };
+
+  bool try_ideas();
+  void follow(Failure failure);
   /// A run with these steps only watched. It prefers one that passes.
   std::optional<Trial> watch(const StepRequest& request);
   bool observe();
@@ -38,6 +51,8 @@ class CodeSearch final : public RaceSearch {
   std::optional<Observation> seen_;
   std::optional<Planner> planner_;
   bool has_widened_ = false;
+  /// A failure with many switches takes long to shrink, and a simpler one is likely to come. So it waits for a while.
+  std::optional<Failure> tangled_;
   std::string trouble_;
 };
 

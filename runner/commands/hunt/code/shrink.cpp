@@ -27,11 +27,12 @@ class Shrinker {
   void shrink() && {
     follow_up_.trials.activity = "shrinking a failure";
     const std::vector<Pause> guess = longest_waits();
-    const Wording first = scenario_for(std::span(guess).first(std::min<size_t>(guess.size(), 1)), follow_up_.trials.base(), follow_up_.secrets);
+    const Wording first = scenario_for(std::span(guess).first(std::min<size_t>(guess.size(), 1)),
+                                       follow_up_.trials.base(), follow_up_.secrets);
     if (!guess.empty()) follow_up_.leads.draft(lead_, first.story, first.scenario);
     if (replays() && confirms()) return;
     // With no step to wait for, it is the length of a hold that matters.
-    if (constraints_.size() == 0 && !guess.empty()) return miscue::shrink(follow_up_, lead_, guess);
+    if (!was_spoiled_ && !guess.empty()) return miscue::shrink(follow_up_, lead_, guess);
     follow_up_.leads.close();
   }
 
@@ -46,7 +47,9 @@ class Shrinker {
     };
     std::vector<Pause> pauses;
     for (const CodeStep& step : failed_.trace().steps) {
-      if (!step.is_timer) pauses.push_back({&failed_.place_of(step), step.at.front().nth, std::min<Duration>(wait_of(step), 1500ms) + 10ms});
+      if (!step.is_timer)
+        pauses.push_back(
+            {&failed_.place_of(step), step.at.front().nth, std::min<Duration>(wait_of(step), 1500ms) + 10ms});
     }
     std::ranges::stable_sort(pauses, std::greater(), &Pause::length);
     pauses.resize(std::min(pauses.size(), kMost));
@@ -65,7 +68,7 @@ class Shrinker {
       }
     }
     return follow_up_.attempt_for(std::move(schedule), Duration(failed_.record().exit_us) + longest_wait_,
-                                cat(followed, " turns of a failed run, and ", counted(constraints.size(), "pin")));
+                                  cat(followed, " turns of a failed run, and ", counted(constraints.size(), "pin")));
   }
 
   /// Nothing if it showed the failure. A run that could not be made, or that failed in another way, does not.
@@ -86,22 +89,30 @@ class Shrinker {
   /// Adds rivals until the scenario holds up.
   bool confirms() {
     using enum Schedule::Policy;
-    std::vector<Rival> rivals = {{kAgainstCourse, 0, true}, {kAgainstCourse}};
-    const bool is_quick = follow_up_.seen.duration < 500ms && !lead_.trial.may_be_slow();
+    // Results that merely wait for their turn are late already, so there the timing of a plain run is the first rival.
+    const bool has_results = std::ranges::any_of(failed_.trace().places, &SourcePlace::is_result);
+    const bool has_threads =
+        std::ranges::any_of(failed_.turns(), [this](const CodeStep* step) { return is_thread_step(failed_, *step); });
+    std::vector<Rival> rivals = {{kAgainstCourse}};
+    if (has_threads)
+      rivals.insert(rivals.begin(),
+                    follow_up_.seen.course.record().exit == 0 ? Rival{kAgainstCourse, 0, true} : Rival{kEldest});
+    if (has_results) rivals.insert(rivals.begin(), {kFree});
+    const bool is_quick = follow_up_.seen.duration < 150ms && failed_.record().duration_us < Duration(300ms).count();
     if (is_quick) rivals.insert(rivals.end(), {{kYoungest, 1}, {kEldest, 2}});
     constexpr uint64_t kMostRounds = 4;
     std::vector<Scenario> refused;
     for (uint64_t round = 1; round <= kMostRounds; ++round) {
-      for (const Rival& rival : rivals) {
-        if (follow_up_.leads.has_time_for(lead_, 1) && !defeat(rival)) break;
-      }
-      if (constraints_.size() == 0 && round > 1) return false;
+      const bool has_defeated_all = std::ranges::all_of(
+          rivals, [this](const Rival& rival) { return follow_up_.leads.has_time_for(lead_, 1) && defeat(rival); });
+      if (constraints_.size() == 0 && (round > 1 || !has_threads)) return false;
       prune();
       for (const Wording& wording : wordings()) {
         if (std::ranges::count(refused, wording.scenario) > 0) continue;
         if (follow_up_.leads.confirm(lead_, wording.story, wording.scenario)) return true;
         refused.push_back(wording.scenario);
       }
+      if (!has_defeated_all) return false;
       rivals = {{kByParty, 3 * round}, {kByStep, 3 * round + 1}, {kByPlace, 3 * round + 2}};
     }
     return false;
@@ -111,8 +122,9 @@ class Shrinker {
     if (constraints_.size() == 0) return {};
     std::vector<Wording> all;
     for (const Course* course : {latest_ ? &*latest_ : &failed_, &failed_}) {
-      std::ranges::move(scenarios_for(constraints_, *course, follow_up_.seen.course, follow_up_.trials.base(), follow_up_.secrets),
-                        std::back_inserter(all));
+      std::ranges::move(
+          scenarios_for(constraints_, *course, follow_up_.seen.course, follow_up_.trials.base(), follow_up_.secrets),
+          std::back_inserter(all));
     }
     return all;
   }
@@ -125,6 +137,7 @@ class Shrinker {
     // The failure shows if the turns before this cut are replayed.
     size_t high = cuts.size() - 1;
     for (std::optional<Course> spoiled; (spoiled = spoils(rival, 0, constraints_));) {
+      was_spoiled_ = true;
       if (high == 0 || constraints_.size() >= kMostConstraints) return false;
       size_t low = 0;
       while (high - low > 1) {
@@ -136,7 +149,8 @@ class Shrinker {
       }
       if (!constrain(rival, cuts[low], *spoiled)) return false;
       high = low;
-      if (const std::vector<Wording> all = wordings(); !all.empty()) follow_up_.leads.draft(lead_, all.front().story, all.front().scenario);
+      if (const std::vector<Wording> all = wordings(); !all.empty())
+        follow_up_.leads.draft(lead_, all.front().story, all.front().scenario);
     }
     return true;
   }
@@ -229,6 +243,8 @@ class Shrinker {
   Constraints constraints_;
   /// Those that have been met so far.
   std::vector<Rival> rivals_;
+  /// Whether the command passed under any rival.
+  bool was_spoiled_ = false;
   /// The last run that failed.
   std::optional<Course> latest_;
 };

@@ -31,7 +31,8 @@ class Stops:
                       for offset in range(max(start, self.start), end, 2)}
         self.entries: dict[int, list[Place]] = {}
         present = set() if code.co_name in PARTS_OF_A_STATEMENT else set(self.lines.values())
-        for place in places:
+        lowest, highest = min(present, default=0), max(present, default=0)
+        for place in [place for place in places if place.lines.stop > lowest and place.lines.start <= highest]:
             # A lambda further down in the statement is not on the line.
             wanted = [place.line] if code.co_name == "<lambda>" else place.lines
             if place.kind == "line" and not present.isdisjoint(wanted):
