@@ -9,6 +9,7 @@ add_library(miscue_test_support STATIC support/sandbox.cpp)
 target_link_libraries(miscue_test_support PUBLIC miscue_core GTest::gmock GTest::gtest_main)
 target_compile_options(miscue_test_support PUBLIC ${MISCUE_TEST_FLAGS})
 target_compile_definitions(miscue_test_support PUBLIC MISCUE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  MISCUE_GO_CACHE="${CMAKE_CURRENT_BINARY_DIR}/go-cache"
   PRIVATE MISCUE_PROGRAMS_DIR="${MISCUE_PROGRAMS_DIR}" MISCUE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 # miscue_add_tests(NAME): a GoogleTest program of the folder's sources, each test a CTest test. Tests find the packages
@@ -30,6 +31,7 @@ add_subdirectory(safety)
 add_subdirectory(verdicts)
 add_subdirectory(points)
 add_subdirectory(runtimes)
+add_subdirectory(hunt)
 add_subdirectory(examples)
 add_subdirectory(docs)
 add_subdirectory(bench)

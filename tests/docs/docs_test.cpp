@@ -190,7 +190,7 @@ class Walkthrough : public Sandbox, public ::testing::WithParamInterface<std::st
 
 INSTANTIATE_TEST_SUITE_P(Pages, Walkthrough,
                          ::testing::Values("tutorial", "agents", "dialects", "daemons", "servers", "functions",
-                                           "source", "links"));
+                                           "source", "hunt", "links"));
 
 INSTANTIATE_TEST_SUITE_P(Cookbook, Walkthrough,
                          ::testing::Values("cookbook/fails-in-ci", "cookbook/file-not-found", "cookbook/port-in-use",

@@ -1,5 +1,5 @@
 // Lines, functions and select cases in Go.
-#include "tests/runtimes/runtime.h"
+#include "tests/support/runtime.h"
 
 namespace miscue::test {
 namespace {

@@ -1,5 +1,5 @@
 // Lines and methods on the JVM.
-#include "tests/runtimes/runtime.h"
+#include "tests/support/runtime.h"
 
 namespace miscue::test {
 namespace {

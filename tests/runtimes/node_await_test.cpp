@@ -1,5 +1,5 @@
 // Results that are kept back in Node, while its loop runs on.
-#include "tests/runtimes/runtime.h"
+#include "tests/support/runtime.h"
 
 namespace miscue::test {
 namespace {

@@ -1,5 +1,5 @@
 // Lines and functions in JavaScript and TypeScript, under each test runner.
-#include "tests/runtimes/runtime.h"
+#include "tests/support/runtime.h"
 
 namespace miscue::test {
 namespace {

@@ -1,6 +1,6 @@
 // How functions and statements are found in a source text, and how a line is named.
 #include "runner/points/code/query.h"
-#include "tests/runtimes/runtime.h"
+#include "tests/support/runtime.h"
 
 namespace miscue::test {
 namespace {

@@ -1,5 +1,5 @@
 // Lines, functions and results in Python, under each test runner.
-#include "tests/runtimes/runtime.h"
+#include "tests/support/runtime.h"
 
 namespace miscue::test {
 namespace {

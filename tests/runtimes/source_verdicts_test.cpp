@@ -1,5 +1,5 @@
 // What a run says when a point in the source does not match, and how a scenario lasts.
-#include "tests/runtimes/runtime.h"
+#include "tests/support/runtime.h"
 
 namespace miscue::test {
 namespace {

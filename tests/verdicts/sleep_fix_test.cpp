@@ -23,7 +23,7 @@ bug: {shows: {stderr: no result yet}}
     let_go_early();
     write("then", "mkdir asked; touch go; " + then);
     return sh(
-        R"(miscue gate race.yaml --repeat 1 --before-env 'THEN=mkdir asked' --before-env 'AT_END=touch go; wait' )"
+        R"(miscue gate race.yaml --repeat 1 --hunt 2s --before-env 'THEN=mkdir asked' --before-env 'AT_END=touch go; wait' )"
         R"(--after-env "THEN=`cat then`" )" +
         flags);
   }

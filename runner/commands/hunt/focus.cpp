@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fixture/base/units.h"
+#include "runner/commands/hunt/symptom.h"
 
 namespace miscue {
 namespace {
@@ -17,12 +17,7 @@ void add_lines_named_in(std::string_view text, std::set<std::pair<std::string, i
   for (int line = 0; RE2::FindAndConsume(&rest, place, &file, &line);) lines.emplace(file, line);
 }
 
-/// A file's name without its digits, which are often a process's id.
-std::string stem_of(const std::string& path) {
-  std::string name(base_name(path));
-  std::erase_if(name, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-  return name;
-}
+std::string stem_of(const std::string& path) { return without_digits(std::string(base_name(path))); }
 
 bool have_one_object(const OperationRecord& one, const OperationRecord& other) {
   if (one.call == "point" || other.call == "point") return one.call == other.call;

@@ -45,12 +45,6 @@ Strings lasting_pieces(std::string line, const RunRecord& run) {
   return pieces;
 }
 
-/// A count in a message may differ from one failure to the next.
-std::string without_digits(std::string text) {
-  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-  return text;
-}
-
 /// The longest part of a piece that has no number in it, if it has one.
 std::string part_without_numbers(std::string piece) {
   static const RE2 number(R"([ :=]*\b\d+\b[ ,]*)", RE2::Latin1);
@@ -73,6 +67,11 @@ int weight_of(const std::string& piece) {
 }
 
 }  // namespace
+
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+  return text;
+}
 
 Symptom::Symptom(const RunRecord& failed, const std::string& usual, Secrets secrets)
     : is_hang_(failed.timed_out), exit_(failed.exit) {

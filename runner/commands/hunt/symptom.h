@@ -9,6 +9,9 @@
 
 namespace miscue {
 
+/// For comparing texts that have counts or ids in them, which differ from one run to the next.
+std::string without_digits(std::string text);
+
 /// How one kind of failure looks, so that it is told from others and can be written as `bug.shows`.
 class Symptom {
  public:

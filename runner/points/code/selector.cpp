@@ -22,15 +22,14 @@ std::optional<Language> language_named_by(const CodeSelector& selector) {
 void read_line_number(const Field& field, CodeSelector& selector) {
   std::string& name = selector.name.source;
   const size_t colon = name.rfind(':');
-  const std::optional<int64_t> number =
-      colon == std::string::npos ? std::nullopt : parse_integer(name.substr(colon + 1));
-  if (selector.code && number) {
+  const int64_t number = colon == std::string::npos ? 0 : parse_integer(name.substr(colon + 1)).value_or(0);
+  if (selector.code && number != 0) {
     field.fail(R"(a point has a line number or "code", not both)", "take the number away, since a fix moves it");
-  } else if (name.empty() || colon == 0 || (!selector.code && (number.value_or(0) < 1 || *number > kLargestCount))) {
+  } else if (name.empty() || colon == 0 || (!selector.code && (number < 1 || number > kLargestCount))) {
     field.expected(R"(a file and a line, such as queue.cpp:42, or a file with "code" beside it)");
-  } else if (number) {
+  } else if (number != 0) {
     name.resize(colon);
-    selector.line = static_cast<int>(*number);
+    selector.line = static_cast<int>(number);
   }
 }
 

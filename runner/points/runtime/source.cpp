@@ -121,6 +121,7 @@ void RuntimeSource::answer(const std::shared_ptr<AdapterVisit>& visit, const Str
   if (visit->state == AdapterVisit::State::kStarted) {
     visit->has_blocked = visit->has_blocked || verb == "blocks";
     visit->has_been_delivered = true;
+    visit->is_preparing = false;
     const auto* fault = run_.points[visit->point].fault_of<CodeSelector>();
     if (verb == "took" && fault != nullptr && fault->select_case == number) cases_taken_.insert(visit->point);
     if (verb != "done") return;
@@ -172,8 +173,8 @@ void RuntimeSource::admit(const std::shared_ptr<AdapterVisit>& visit, const Stri
   for (const WatchedPlace* place : places) {
     if (place->listed && steps_->is_wanted(*place->listed)) listed.push_back(*place->listed);
   }
-  const std::optional<size_t> step =
-      listed.empty() ? std::nullopt : steps_->add(listed, who, request.back() == "timer");
+  std::optional<size_t> step;
+  if (!listed.empty()) step = steps_->add(listed, who, request.back() == "timer");
 
   std::map<PointId, const WatchedPlace*> fits;
   for (const WatchedPlace* place : places) {
@@ -195,6 +196,7 @@ void RuntimeSource::admit(const std::shared_ptr<AdapterVisit>& visit, const Stri
   visit->operation = record_at(place.spot, place.path, who);
   visit->holds_thread = place.spot.kind != CodeSelector::Kind::kAwait;
   const bool is_go = language_of(place.path) == Language::kGo;
+  visit->is_preparing = language_of(place.path) == Language::kJava;
   visit->asks_for_block = is_go && run_.watched_for_block.contains(*became);
   if (visit->holds_thread && !is_go) visit->thread.emplace(pid, caller.thread);
   visit->is_keeper_awaited = [this] { return is_awaited(); };

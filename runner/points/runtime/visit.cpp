@@ -35,7 +35,7 @@ bool AdapterVisit::resume() {
 
 bool AdapterVisit::is_asleep() const {
   int untaken = 0;
-  return has_blocked || (thread && ioctl(socket_.get(), SIOCOUTQ, &untaken) == 0 && untaken == 0 &&
+  return has_blocked || (thread && !is_preparing && ioctl(socket_.get(), SIOCOUTQ, &untaken) == 0 && untaken == 0 &&
                          thread->is_blocked() && !is_keeper_awaited());
 }
 

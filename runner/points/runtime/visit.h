@@ -39,6 +39,8 @@ class AdapterVisit final : public Arrival {
   /// The kernel can tell whether a thread is asleep, but only Go can tell it of a goroutine.
   std::optional<BlockWatch> thread;
   bool asks_for_block = false;
+  /// A JVM's thread sleeps while its adapter sets breakpoints, and says when that is over.
+  bool is_preparing = false;
   bool has_blocked = false;
   bool has_been_delivered = false;
   bool was_signalled = false;

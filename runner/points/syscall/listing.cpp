@@ -18,7 +18,7 @@ void note_stream(const Operation& operation, Trace::Op& op) {
   op.channel = far_end_of(op.actor.thread, op.fd);
   // A pipe takes this much in one piece, and a longer write is cut anyway.
   constexpr size_t kLookedAt = 4 * kKiB;
-  const bool is_stream = op.channel != 0 || op.port > 0;
+  const bool is_stream = op.channel != 0 || op.port >= 0;
   const std::string start = is_stream ? bytes_written(operation.spec(), operation.raw(), kLookedAt) : "";
   const auto inside = std::ranges::find_if(start, continues_character);
   if (inside != start.end()) op.mid_character = inside - start.begin();

@@ -25,6 +25,8 @@ class CandidateQueue {
     uint64_t seed = 0;
     Shard shard;
     Focus focus;
+    /// As for `find_tools_work`.
+    std::set<std::string> own_commands;
   };
 
   /// One thing to try.

@@ -153,18 +153,21 @@ void add_cuts(const IndexedTrace& run, std::vector<Candidate>& candidates) {
   std::unordered_map<int64_t, std::vector<OpIndex>> unread;
   // The first read of each stream since its writer last took anything in.
   std::map<std::pair<pid_t, int64_t>, OpIndex> first_reads;
+  // A server that let the kernel pick knows its port only as 0, so all such connections count as one.
+  std::set<int> fixed_ports;
   std::vector<OpIndex> transfers;
   for (OpIndex index = 0; index < run.ops().size(); ++index) {
     const Op& op = run.ops()[index];
     const bool is_transfer = op.family == Family::kRead || op.family == Family::kWrite;
-    if (is_transfer && op.value > 0 && (op.channel != 0 || op.port > 0)) transfers.push_back(index);
+    if (is_transfer && op.value > 0 && (op.channel != 0 || op.port >= 0)) transfers.push_back(index);
+    if (op.family == Family::kBind && op.port > 0) fixed_ports.insert(op.port);
   }
   std::ranges::stable_sort(transfers, {}, [&run](OpIndex index) {
     return run.ops()[index].family == Family::kWrite ? run.ops()[index].began_us : run.ops()[index].done_us();
   });
   for (const OpIndex index : transfers) {
     const Op& op = run.ops()[index];
-    const int64_t stream = op.port > 0 ? -int64_t{op.port} : op.channel;
+    const int64_t stream = op.port < 0 ? int64_t{op.channel} : fixed_ports.contains(op.port) ? -op.port : 0;
     if (op.family == Family::kWrite) {
       unread[stream].push_back(index);
       continue;

@@ -5,6 +5,7 @@
 #include "fixture/base/units.h"
 #include "runner/commands/hunt/point_names.h"
 #include "runner/model/phrases.h"
+#include "runner/points/code/language.h"
 
 namespace miscue {
 namespace {
@@ -39,8 +40,8 @@ class Namer {
   /// How a step is told from those of other threads on its line.
   enum class Way : uint8_t { kByName, kByEarlierStep, kByCount, kAloneOfCrowd };
 
-  Namer(const Course& failed, const Course& usual, Scenario base, const Secrets& secrets, Way way)
-      : failed_(failed), usual_(usual), scenario_(std::move(base)), secrets_(secrets), way_(way) {}
+  Namer(const Course& failed, const Course& usual, Scenario base, const Secrets& secrets, Way way, bool doubts_stage)
+      : failed_(failed), usual_(usual), scenario_(std::move(base)), secrets_(secrets), way_(way), doubts_stage_(doubts_stage) {}
 
   std::optional<Wording> write(const Constraints& constraints) && {
     Strings clauses;
@@ -113,23 +114,23 @@ class Namer {
                quoted_step(held));
   }
 
-  /// A line that waits, that ends the program, or that calls one where its thread is held, is never done in time.
+  /// A line that waits, that ends the program, or that calls one where its thread is held, is never done in time. Where
+  /// the run does not show which it is, the guess can be turned round.
   [[nodiscard]] Stage stage_for(const CodeStep& step) const {
     const SourcePlace& place = failed_.place_of(step);
     if (place.is_result) return Stage::kDone;
+    const auto guess = [this](bool is_done) { return is_done != doubts_stage_ ? Stage::kDone : Stage::kBlocked; };
     const auto next = std::ranges::find_if(failed_.trace().steps, [&](const CodeStep& other) {
       return other.party == step.party && other.came_us > step.came_us;
     });
-    if (next == failed_.trace().steps.end()) return Stage::kBlocked;
-    const auto came_between = [&](const CodeStep* other) {
-      return went_before(step, *other) && other->started_us < next->came_us;
-    };
+    // An exception leaves its line, but `abort` does not.
+    if (next == failed_.trace().steps.end()) return guess(language_of(place.file) != Language::kNative && !failed_.record().timed_out && !synchronises(place.text));
+    const auto came_between = [&](const CodeStep* other) { return went_before(step, *other) && other->started_us < next->came_us; };
+    if (std::ranges::any_of(failed_.turns(), came_between)) return Stage::kBlocked;
     const SourcePlace& then = failed_.place_of(*next);
     // About as far as a statement and a comment reach.
     constexpr int kNear = 4;
-    const bool goes_straight_on = then.file == place.file && then.line > place.line && then.line <= place.line + kNear;
-    const bool is_plain = goes_straight_on && std::ranges::none_of(failed_.turns(), came_between);
-    return is_plain ? Stage::kDone : Stage::kBlocked;
+    return then.file == place.file && then.line > place.line && then.line <= place.line + kNear ? Stage::kDone : guess(false);
   }
 
   [[nodiscard]] bool is_shared(const CodeStep& step) const {
@@ -190,6 +191,7 @@ class Namer {
   Scenario scenario_;
   const Secrets& secrets_;
   Way way_;
+  bool doubts_stage_;
   std::map<StepKey, PointId> points_;
 };
 
@@ -198,10 +200,12 @@ class Namer {
 std::vector<Wording> scenarios_for(const Constraints& constraints, const Course& failed, const Course& usual,
                                    const Scenario& base, const Secrets& secrets) {
   std::vector<Wording> all;
-  for (const Namer::Way way :
-       {Namer::Way::kByName, Namer::Way::kByEarlierStep, Namer::Way::kByCount, Namer::Way::kAloneOfCrowd}) {
-    std::optional<Wording> one = Namer(failed, usual, base, secrets, way).write(constraints);
-    if (one && std::ranges::count(all, one->scenario, &Wording::scenario) == 0) all.push_back(*std::move(one));
+  using enum Namer::Way;
+  for (const Namer::Way way : {kByName, kByEarlierStep, kByCount, kAloneOfCrowd}) {
+    for (const bool doubts_stage : {false, true}) {
+      std::optional<Wording> one = Namer(failed, usual, base, secrets, way, doubts_stage).write(constraints);
+      if (one && std::ranges::count(all, one->scenario, &Wording::scenario) == 0) all.push_back(*std::move(one));
+    }
   }
   return all;
 }

@@ -118,7 +118,9 @@ void Planner::sort(Queue& queue) const {
 std::vector<std::pair<const CodeStep*, Duration>> Planner::take(Queue& queue, std::span<const Duration> lengths) {
   // More would seldom leave the run like the one that was watched.
   constexpr size_t kMostInOneRun = 32;
-  const size_t most = std::min(kMostInOneRun, queue.candidates.size() / 4 + 1);
+  // Two holds may undo each other, which is worth the risk where runs are slow.
+  const size_t parts = &queue == &stalls_ ? 1 : seen_.duration > 1s ? 2 : 4;
+  const size_t most = std::min(kMostInOneRun, queue.candidates.size() / parts + 1);
   const Duration room = std::max<Duration>(seen_.duration, 300ms);
   std::vector<std::pair<const CodeStep*, Duration>> taken;
   for (Duration waits{}; waits < room && taken.size() < most && queue.next < queue.candidates.size();) {

@@ -140,8 +140,9 @@ void JNICALL on_breakpoint(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread, jmethod
     if (answer.empty() || answer == "o") forget(jvmti, method, location, place.id);
     if (!answer.ends_with('g')) keeper.reset();
     if (!keeper && !place.starts_with_loop) continue;
-    visits.push_back({place, depth, std::move(keeper)});
     follow(jvmti, thread, method, place);
+    if (keeper) keeper->say("runs");
+    visits.push_back({place, depth, std::move(keeper)});
   }
 }
 

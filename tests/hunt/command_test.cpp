@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "fixture/base/strings.h"
 #include "tests/support/sandbox.h"
 
@@ -81,6 +83,87 @@ TEST_F(Hunting, InjectsErrorsOnlyWhenAsked) {
   write("test.sh", "#!/bin/sh\necho saved > \"$TMPDIR/state\"\n");
   EXPECT_TRUE(ended(sh("miscue hunt -o race.yaml -- ./test.sh"), 1, {"No race was found"}));
   EXPECT_TRUE(ended(sh("miscue hunt -o race.yaml --faults -- ./test.sh"), 0, {"inject: {error: ENOSPC}"}));
+}
+
+/// Two tests, each of which fails if its `mkdir` is late.
+constexpr const char* kTwoRaces = R"(#!/bin/sh
+cd "$TMPDIR"
+mkdir one & sleep 0.03; [ -e one ] || { echo "error: the apple is missing"; exit 1; }
+mkdir two & sleep 0.03; [ -e two ] || { echo "error: no pear was found"; exit 1; }
+)";
+
+TEST_F(Hunting, LooksOnlyForTheFailureThatALogShows) {
+  write("test.sh", kTwoRaces);
+  for (const std::string_view words : {"error: the apple is missing", "error: no pear was found"}) {
+    write("ci.log", cat("\xEF\xBB\xBF" "2031-01-01T10:00:00Z \x1b[31m", words, "\x1b[0m\r\nProcess completed with exit code 1.\r\n"));
+    EXPECT_TRUE(ended(sh("miscue hunt -o race.yaml --like ci.log --budget 90s -- ./test.sh"), 0));
+    EXPECT_THAT(read("race.yaml"), HasSubstr(cat("shows: {stdout: \"", words)));
+  }
+  write("ci.log", "error: something else altogether\n");
+  EXPECT_TRUE(ended(sh("miscue hunt -o other.yaml --like - --budget 90s -- ./test.sh <ci.log"), 1, {"not like the one given"}));
+  EXPECT_EQ(read("other.yaml"), "(no such file)");
+}
+
+TEST_F(Hunting, RefusesALogThatItCannotUse) {
+  EXPECT_TRUE(ended(sh("miscue hunt --like none -- true"), 2, {"--like: cannot read none"}));
+  EXPECT_TRUE(ended(sh("miscue hunt --like . -- true"), 2, {"is a folder"}));
+  EXPECT_TRUE(ended(sh("echo >empty; miscue hunt --like empty -- true"), 2, {"is empty"}));
+  EXPECT_TRUE(ended(sh("miscue hunt --like /dev/zero -- true"), 2, {"larger than 64 MiB"}));
+}
+
+TEST_F(Hunting, WithNoOutputOptionTakesANameThatIsFree) {
+  write("test.sh", kTwoRaces);
+  write("race.yaml", "mine");
+  EXPECT_TRUE(ended(sh("miscue hunt --budget 90s -- ./test.sh"), 0, {"Wrote race-2.yaml"}));
+  EXPECT_EQ(read("race.yaml"), "mine");
+  EXPECT_EQ(read("race-3.yaml"), "(no such file)");
+}
+
+/// Once the hunt has written its file, no run of this ever ends.
+constexpr const char* kStopsAtTheDraft = R"(#!/bin/sh
+[ -s race.yaml ] && { echo >seen; while :; do sleep 1; done; }
+cd "$TMPDIR"
+mkdir one & sleep 0.03; [ -e one ] || { echo "it is missing"; exit 1; }
+)";
+
+TEST_F(Hunting, KeepsTheBestSoFarWhenItIsInterrupted) {
+  write("test.sh", kStopsAtTheDraft);
+  EXPECT_TRUE(ended(sh(R"(set -m; mkfifo seen; miscue hunt -j 1 --budget 90s -- ./test.sh & read -r _ <seen; kill -INT $!; wait $!)"),
+                    128 + SIGINT, {"Wrote race.yaml to go on from"}));
+  EXPECT_THAT(read("race.yaml"), HasSubstr("# Not confirmed"));
+  EXPECT_TRUE(ended(sh("mv race.yaml draft.yaml; miscue run draft.yaml"), 1, {"the bug shows"}));
+}
+
+TEST_F(Hunting, EndsWithItsBudgetThoughAFailureIsStillBeingShrunk) {
+  write("test.sh", kStopsAtTheDraft);
+  EXPECT_TRUE(ended(sh("miscue hunt -j 1 --budget 4s -- ./test.sh"), 1, {"Not confirmed", "it is missing", "to go on from"}));
+}
+
+TEST_F(Hunting, CallsItATimeOutOnlyIfTheCommandWaitsOutTheHold) {
+  write("test.sh", R"(#!/bin/sh
+cd "$TMPDIR"
+mkdir one &
+timeout 0.7 sh -c 'until [ -e one ]; do sleep 0.01; done' || { echo "gave up waiting"; exit 1; }
+sleep 0.6
+)");
+  EXPECT_TRUE(ended(sh("miscue hunt --budget 25s -- ./test.sh"), 1, {"Time-out, not a race", "gave up waiting", "to go on from"}));
+  EXPECT_TRUE(ended(sh("miscue run race.yaml"), 1, {"the bug shows"}));
+}
+
+TEST_F(Hunting, ARaceMayShowAsAWaitThatExpires) {
+  write("test.sh", R"(#!/bin/sh
+cd "$TMPDIR"
+mkdir one & sleep 0.03
+touch one/ready 2>&-
+timeout 1.5 sh -c 'until [ -e one/ready ]; do sleep 0.05; done' || { echo "gave up waiting"; exit 1; }
+)");
+  EXPECT_TRUE(ended(sh("miscue hunt --budget 100s -j 8 -- ./test.sh"), 0, {R"(shows: {stdout: "gave up waiting"})"}));
+}
+
+TEST_F(Hunting, NeverOverlapsRunsThatShareAFile) {
+  write("test.sh", "#!/bin/sh\nmkdir busy || echo >>met\ncat /dev/null & wait\nrmdir busy\n");
+  EXPECT_TRUE(ended(sh("miscue hunt --budget 90s -- ./test.sh"), 1, {"there was nothing more to try"}));
+  EXPECT_EQ(read("met"), "(no such file)");
 }
 
 }  // namespace

@@ -228,5 +228,22 @@ TEST(HuntSymptom, IsTheErrorWithoutWhatWillDifferNextTime) {
   EXPECT_EQ(Symptom(printing("starting up\n"), "starting up\n").checks(), "{exit: 1}");
 }
 
+TEST(HuntSymptom, IsTheSameWhateverItsNumbersAndKeepsOnlyWhatAllRunsShow) {
+  const auto printing = [](const std::string& text) { return RunRecord{.exit = 1, .outputs = {{"stderr", text, text.size()}}}; };
+  Symptom symptom(printing("error: too few keys: 3\n"), "");
+  EXPECT_TRUE(symptom.is_in(printing("error: too few keys: 5\n")));
+  EXPECT_TRUE(symptom.narrow(printing("error: too few keys: 5\n")));
+  EXPECT_EQ(symptom.checks(), R"({stderr: "error: too few keys"})");
+}
+
+TEST(HuntFocus, TakesLinesFromTheStacksOfEveryLanguage) {
+  const Focus focus = Focus::of_output("at run (/ci/src/a.ts:12:5)\n\tat A.run(A.java:30)\n  File \"/ci/b.py\", line 7, in f\n  c_test.go:9: no");
+  for (const auto& [file, line] : {std::pair("src/a.ts", 12), {"A.java", 30}, {"b.py", 7}, {"c_test.go", 9}})
+    EXPECT_EQ(focus.interest_in({.file = file, .line = line}), 3) << file;
+  EXPECT_EQ(focus.interest_in({.file = "b.py", .line = 10}), 2);
+  EXPECT_EQ(focus.interest_in({.file = "b.py", .line = 100}), 1);
+  EXPECT_EQ(focus.interest_in({.file = "d.py", .line = 7}), 0);
+}
+
 }  // namespace
 }  // namespace miscue::test

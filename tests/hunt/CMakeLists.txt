@@ -1,0 +1,1 @@
+miscue_add_tests(hunt_tests)
