@@ -85,7 +85,7 @@ pid_t own_id(pid_t id) {
 std::optional<pid_t> thread_known_as(pid_t pid, int64_t own) {
   std::vector<pid_t> all = threads(pid);
   // Mostly the two ids are the same, so that one is tried first.
-  std::ranges::partition(all, [own](pid_t thread) { return thread == own; });
+  std::partition(all.begin(), all.end(), [own](pid_t thread) { return thread == own; });
   const auto found = std::ranges::find(all, own, own_id);
   return found == all.end() ? std::nullopt : std::optional(*found);
 }

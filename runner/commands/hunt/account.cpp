@@ -23,8 +23,8 @@ std::string coverage(const Hunt::Result& result) {
   for (const Hunt::Coverage& part : result.coverage) {
     if (part.all > 0) rows.push_back({part.kind, cat(part.tried, " of ", part.all, " tried"), part.words});
   }
-  return cat("No race was ", result.findings.empty() ? "found" : "confirmed", " in ", counted(result.runs, "run"), " and ",
-             format_duration(result.duration), "; ",
+  return cat("No race was ", result.findings.empty() ? "found" : "confirmed", " in ", counted(result.runs, "run"),
+             " and ", format_duration(result.duration), "; ",
              result.is_exhausted ? "there was nothing more to try" : "the budget ran out", ".\n", table(rows, "  "),
              indented(join(result.remarks, "\n") + "\n", "  "));
 }
@@ -44,7 +44,8 @@ std::string closing_words(const Hunt::Result& result, bool found) {
   if (result.fails_alone) {
     return cat(report_of(*result.fails_alone, "the command"), "The command fails with no help, in ",
                result.failed_alone, " of ", counted(result.alone, "run"),
-               ". hunt needs one that passes at least sometimes.\n");
+               ". hunt needs one that passes at least sometimes",
+               result.fails_alone->may_be_slow() ? ", and a --budget with time for many runs" : "", ".\n");
   }
   std::string text;
   for (const Finding* finding : side_findings(result, Finding::Kind::kTimeOut)) {
@@ -69,13 +70,14 @@ std::string hunt_json(const Hunt::Result& result, const Json& races, const std::
     json[key] = Json::array();
     for (const Finding* finding : side_findings(result, kind)) json[key].push_back(finding->story);
   }
-  for (const Hunt::Coverage& part : result.coverage) json["tried"][replace_all(part.kind, " ", "_")] = {part.tried, part.all};
+  for (const Hunt::Coverage& part : result.coverage)
+    json["tried"][replace_all(part.kind, " ", "_")] = {part.tried, part.all};
   json.update({{"operations", result.ops},
                {"runs", result.runs},
                {"exhausted", result.is_exhausted},
                {"first_failure_ms", result.first_failure ? Json(result.first_failure->first.count() / 1000) : Json()},
-{"first_failure_run", result.first_failure ? Json(result.first_failure->second) : Json()},
-{"draft", draft.empty() ? Json() : Json(draft)},
+               {"first_failure_run", result.first_failure ? Json(result.first_failure->second) : Json()},
+               {"draft", draft.empty() ? Json() : Json(draft)},
                {"duration_ms", result.duration.count() / 1000}});
   return dump(json) + "\n";
 }

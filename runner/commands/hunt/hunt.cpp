@@ -37,7 +37,9 @@ class Hunter {
     trials_.activity = "running the command as it is";
     for (; result_.failed_alone < kMostFailures; ++result_.failed_alone) {
       TrialRequest alone{trials_.trial_scenario({})};
-      alone.scenario.timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max<Duration>(trials_.left(), 1s));
+      // It may hang by itself now and then, which must not take the whole budget.
+      const Duration limit = result_.failed_alone < 2 ? std::min(hunt_.budget / 6, trials_.left()) : trials_.left();
+      alone.scenario.timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max<Duration>(limit, 1s));
       result_.fails_alone = trials_.run(alone);
       ++result_.alone;
       if (result_.fails_alone->failed()) continue;

@@ -41,7 +41,7 @@ std::optional<Lead> Leads::take_up(const TrialRequest& attempt, Trial trial) {
     // It may be waiting out a deadline of its own, after which it says what went wrong. Five seconds are usual for
     // that.
     trials_.activity = "waiting to see whether a run ends";
-    trials_.slack = std::min<Duration>(std::max<Duration>(6s, attempt.scenario.timeout), trials_.left() / 3);
+    trials_.slack = std::min<Duration>(std::max<Duration>(6s, attempt.scenario.timeout), trials_.left() / 8);
     const std::optional<Trial> patient = trials_.run(attempt);
     const bool has_ended = patient && !patient->may_be_slow();
     trials_.slack = has_ended ? Duration(patient->record->duration_us) : Duration();

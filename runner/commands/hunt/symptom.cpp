@@ -62,6 +62,9 @@ int weight_of(const std::string& piece) {
   static const RE2 is_code(
       R"(^(at |File |throw |raise |Traceback|Node\.js|note: |called `)|[;{]$|\.(rs|py|m?js|c|cpp|go)$)");
   static const RE2 has_word(R"(\pL{2})");
+  // What a test runner says of every failure.
+  static const RE2 is_label(R"(^(name|code|failureType|operator): )");
+  if (RE2::PartialMatch(piece, is_label)) return 0;
   return (RE2::PartialMatch(piece, names_error) ? 4 : 0) + (RE2::PartialMatch(piece, complains) ? 2 : 0) -
          (RE2::PartialMatch(piece, is_code) ? 6 : 0) - (RE2::PartialMatch(piece, has_word) ? 0 : 8);
 }

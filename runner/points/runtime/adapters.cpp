@@ -38,7 +38,7 @@ const Adapter& adapter_of(Language language) {
 /// The first on this PATH that is not miscue itself. Empty if there is none.
 std::string find_real_program(std::string_view name, std::string_view path) {
   for (const std::string_view folder : split(path, ':')) {
-    const std::string program = cat(folder, "/", name);
+    std::string program = cat(folder, "/", name);
     std::error_code missing;
     if (fs::is_regular_file(program, missing) && access(program.c_str(), X_OK) == 0 &&
         !fs::equivalent(program, proc::kOwnProgram, missing))

@@ -100,7 +100,7 @@ std::string prepare_go_build(const std::string& folder, const std::vector<const 
     key += cat(base_name(place->path), place->for_adapter());
     lists[spot.file].push_back({place->id, spot.line, spot.function != nullptr});
   }
-  const std::string variable = "MISCUE_GO_" + hex(std::hash<std::string>()(key), 16);
+  std::string variable = "MISCUE_GO_" + hex(std::hash<std::string>()(key), 16);
   std::error_code gone;
   const std::string real_cwd = fs::canonical(cwd, gone).string() + "/";
   Json plan = {{"variable", variable}, {"files", Json::object()}};

@@ -1,6 +1,7 @@
 #include "runner/points/runtime/go_rewrite.h"
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <map>
 #include <set>
 
@@ -36,8 +37,7 @@ class GoRewriter {
   std::string rewrite() && {
     for (const GoFunction& function : functions_) add_to(function);
     // Last, and the inner ones first, since an operand may be a function with edits of its own.
-    for (auto select = selects_.rbegin(); select != selects_.rend(); ++select)
-      rewrite_select(*select->first, select->second);
+    for (const auto& [select, reach] : boost::adaptors::reverse(selects_)) rewrite_select(*select, reach);
     std::string result;
     // The mark is allowed only at the very start, where a directive will stand.
     const char* copied = text_.data() + (text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);

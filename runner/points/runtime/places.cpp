@@ -96,6 +96,7 @@ std::vector<const WatchedPlace*> WatchedPlaces::in(const std::string& path, bool
     }
   }
   std::vector<const WatchedPlace*> places;
+  places.reserve(ids.size());
   for (const size_t id : ids) places.push_back(&places_[id]);
   return places;
 }

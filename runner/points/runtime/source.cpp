@@ -184,6 +184,7 @@ void RuntimeSource::admit(const std::shared_ptr<AdapterVisit>& visit, const Stri
     }
   }
   std::vector<PointId> fitting;
+  fitting.reserve(fits.size());
   for (const auto& [point, place] : fits) fitting.push_back(point);
   const std::optional<PointId> became = run_.count(fitting, who.actor);
   if (step && !became && steps_->takes_turns(*step)) return take_step(visit, *step, *places.front());

@@ -138,17 +138,30 @@ void add_early_signals(const IndexedTrace& run, std::vector<Candidate>& candidat
     if (run.place(index) == 0) continue;
     std::vector<OpIndex>& own = places[op.actor.pid];
     if (op.family == Family::kExec) own.clear();
-    if (own.size() < kMostPlaces && (is_among(op.family, {Family::kExec, Family::kWrite}) || creates(op))) own.push_back(index);
+    if (own.size() < kMostPlaces && (is_among(op.family, {Family::kExec, Family::kWrite}) || creates(op)))
+      own.push_back(index);
     if (op.family != Family::kKill || op.value <= 0 || op.value == op.actor.pid || run.ordinal(index) > 1) continue;
     for (const OpIndex earlier : places[op.value])
       candidates.push_back({Candidate::Kind::kHoldOnReturn, earlier, index, 84});
   }
 }
 
+void add_cuts_of(const IndexedTrace& run, OpIndex written, OpIndex read, std::vector<Candidate>& candidates) {
+  constexpr uint32_t kMostAlike = 16;
+  const Op& write = run.ops()[written];
+  const std::string& data = run.word(write.data);
+  if (!is_text(data)) return;
+  const int later = run.ordinal(written) > 0 ? kUnsteady : 0;
+  if (write.mid_character != 0 && run.ordinal(written) < kMostAlike)
+    candidates.push_back({Candidate::Kind::kCut, written, read, 90 - later / 2, write.mid_character});
+  if (run.ordinal(written) < 2)
+    candidates.push_back(
+        {Candidate::Kind::kCut, written, read, (contains(data, "{") ? 78 : 45) - later, write.value / 2});
+}
+
 /// It is the write that is cut. Event loops take a short read to mean that the stream is empty, so that would lose
 /// bytes.
 void add_cuts(const IndexedTrace& run, std::vector<Candidate>& candidates) {
-  constexpr uint32_t kMostAlike = 16;
   // For each stream, the writes since it was last read. Both ends of a TCP connection are known by its server's port.
   std::unordered_map<int64_t, std::vector<OpIndex>> unread;
   // The first read of each stream since its writer last took anything in.
@@ -177,13 +190,7 @@ void add_cuts(const IndexedTrace& run, std::vector<Candidate>& candidates) {
       const Op& write = run.ops()[written];
       // How many reads come before a write is chance. So the first is held instead, and takes all that there is.
       const OpIndex read = first_reads.try_emplace({write.actor.pid, stream}, index).first->second;
-      const std::string& data = run.word(write.data);
-      if (run.place(written) == 0 || write.actor.id() == op.actor.id() || !is_text(data)) continue;
-      const int later = run.ordinal(written) > 0 ? kUnsteady : 0;
-      if (write.mid_character != 0 && run.ordinal(written) < kMostAlike)
-        candidates.push_back({Candidate::Kind::kCut, written, read, 90 - later / 2, write.mid_character});
-      if (run.ordinal(written) < 2)
-        candidates.push_back({Candidate::Kind::kCut, written, read, (contains(data, "{") ? 78 : 45) - later, write.value / 2});
+      if (run.place(written) != 0 && write.actor.id() != op.actor.id()) add_cuts_of(run, written, read, candidates);
     }
   }
 }

@@ -19,7 +19,7 @@ void CallSearch::observe() {
   const Clock::time_point end = Clock::now() + hunt_.budget / 6;
   while (passed.size() < kObservedRuns && failed.size() < kMostFailures &&
          (std::max(passed.size(), failed.size()) < 2 || Clock::now() < end)) {
-    const Trial trial = *trials_.run({trials_.trial_scenario(trials_.left()), "", true});
+    const Trial trial = *trials_.run({trials_.trial_scenario(3 * trials_.usual_time, hunt_.budget / 30), "", true});
     (trial.failed() ? failed : passed).push_back(trial.record);
     if (!trial.failed()) leads_.note_passing(trial);
   }

@@ -41,7 +41,12 @@ class Namer {
   enum class Way : uint8_t { kByName, kByEarlierStep, kByCount, kAloneOfCrowd };
 
   Namer(const Course& failed, const Course& usual, Scenario base, const Secrets& secrets, Way way, bool doubts_stage)
-      : failed_(failed), usual_(usual), scenario_(std::move(base)), secrets_(secrets), way_(way), doubts_stage_(doubts_stage) {}
+      : failed_(failed),
+        usual_(usual),
+        scenario_(std::move(base)),
+        secrets_(secrets),
+        way_(way),
+        doubts_stage_(doubts_stage) {}
 
   std::optional<Wording> write(const Constraints& constraints) && {
     Strings clauses;
@@ -103,7 +108,7 @@ class Namer {
 
   [[nodiscard]] std::string tell(const CodeStep& step) const {
     if (!failed_.place_of(step).is_result) return "a thread runs " + quoted_step(step);
-    return cat(step.is_timer ? "the timer of " : "a result of ", quoted_step(step), " is handled");
+    return cat(step.is_timer ? "the timer or immediate of " : "a result of ", quoted_step(step), " is handled");
   }
 
   [[nodiscard]] std::string tell(const CodeStep& first, const CodeStep& held) const {
@@ -124,13 +129,18 @@ class Namer {
       return other.party == step.party && other.came_us > step.came_us;
     });
     // An exception leaves its line, but `abort` does not.
-    if (next == failed_.trace().steps.end()) return guess(language_of(place.file) != Language::kNative && !failed_.record().timed_out && !synchronises(place.text));
-    const auto came_between = [&](const CodeStep* other) { return went_before(step, *other) && other->started_us < next->came_us; };
+    if (next == failed_.trace().steps.end())
+      return guess(language_of(place.file) != Language::kNative && !failed_.record().timed_out &&
+                   !synchronises(place.text));
+    const auto came_between = [&](const CodeStep* other) {
+      return went_before(step, *other) && other->started_us < next->came_us;
+    };
     if (std::ranges::any_of(failed_.turns(), came_between)) return Stage::kBlocked;
     const SourcePlace& then = failed_.place_of(*next);
     // About as far as a statement and a comment reach.
     constexpr int kNear = 4;
-    return then.file == place.file && then.line > place.line && then.line <= place.line + kNear ? Stage::kDone : guess(false);
+    return then.file == place.file && then.line > place.line && then.line <= place.line + kNear ? Stage::kDone
+                                                                                                : guess(false);
   }
 
   [[nodiscard]] bool is_shared(const CodeStep& step) const {

@@ -66,6 +66,41 @@ int promise_between(const SourcePlace& before, const SourcePlace& after, StepKey
          (words.conflicts(after.text, party) || synchronises(after.text) ? 2 : 0);
 }
 
+/// Of the step at this index among those of its party, going by its line and the one before.
+int promise_at(const Course& course, std::span<const CodeStep* const> steps, size_t index, Words& words) {
+  const CodeStep& step = *steps[index];
+  const SourcePlace& place = course.place_of(step);
+  const int for_pass = place.cases > 1 ? 2 : step.visit > 1 ? -1 : 0;
+  // A thread's start is where it may be overtaken whole. In machine code, its first line is only the function's head.
+  if (index == 0) return 1 + for_pass;
+  const bool follows_head = index == 1 && language_of(place.file) == Language::kNative;
+  const bool only_ends = index + 1 == steps.size() && !synchronises(place.text);
+  return (follows_head ? -1 : promise_between(course.place_of(*steps[index - 1]), place, step.party, words)) +
+         for_pass - (only_ends ? 3 : 0);
+}
+
+/// For each step of a party, whether it runs between the read and the write of a line such as `total += 1`. That lasts
+/// up to the next line of the same function.
+std::vector<bool> inside_updates(const Course& course, std::span<const CodeStep* const> steps, Words& words) {
+  constexpr int kNextLine = 6;
+  std::vector<bool> inside;
+  const SourcePlace* update = nullptr;
+  for (const CodeStep* step : steps) {
+    const SourcePlace& place = course.place_of(*step);
+    if (update != nullptr && place.file == update->file && place.line > update->line &&
+        place.line <= update->line + kNextLine)
+      update = nullptr;
+    inside.push_back(update != nullptr);
+    if (contains(place.text, "+=") && words.conflicts(place.text, step->party)) update = &place;
+  }
+  return inside;
+}
+
+int other_case(const SourcePlace& place, int taken) {
+  if (place.cases < 2) return 0;
+  return taken == place.cases ? 1 : place.cases;
+}
+
 }  // namespace
 
 bool is_thread_step(const Course& course, const CodeStep& step) {
@@ -82,7 +117,6 @@ bool synchronises(const std::string& line) {
 std::vector<Opening> find_openings(const Course& course, const Focus& focus, uint64_t seed) {
   // A later pass of a loop is much like those before it.
   constexpr uint32_t kMostVisits = 5;
-  constexpr int kNextLine = 6;
   Words words(course);
   std::map<StepKey, std::vector<const CodeStep*>> by_party;
   int64_t company_us = 0;
@@ -95,38 +129,24 @@ std::vector<Opening> find_openings(const Course& course, const Focus& focus, uin
   for (const auto& [party, steps] : by_party) {
     // The first thread may go on for a line or two before the second is seen.
     const auto in_company = std::ranges::lower_bound(steps, company_us, {}, &CodeStep::started_us) - steps.begin();
-    const SourcePlace* update = nullptr;
+    const std::vector<bool> in_update = inside_updates(course, steps, words);
+    // The thread that starts the others mostly only does that, and then waits.
+    const int for_party = steps.front()->came_us >= company_us ? 2 : 0;
     for (size_t index = std::max<ptrdiff_t>(in_company, 2) - 2; index < steps.size(); ++index) {
-      const SourcePlace& place = course.place_of(*steps[index]);
-      const uint32_t visit = steps[index]->visit;
-      // What `total += 1` calls runs between its read and its write, up to the next line of its own function.
-      if (update != nullptr && place.file == update->file && place.line > update->line &&
-          place.line <= update->line + kNextLine)
-        update = nullptr;
-      const bool is_in_update = update != nullptr;
-      if (contains(place.text, "+=") && words.conflicts(place.text, party)) update = &place;
-      if (visit > kMostVisits) continue;
-      // A thread's start is where it may be overtaken whole. In machine code, its first line is only the function's
-      // head.
-      const bool is_start = index == 0;
-      const bool follows_head = index == 1 && language_of(place.file) == Language::kNative;
-      int promise = is_start       ? 1
-                    : follows_head ? -1
-                                   : promise_between(course.place_of(*steps[index - 1]), place, party, words);
-      if (index + 1 == steps.size() && !is_start && !synchronises(place.text)) promise -= 3;
-      // The thread that starts the others mostly only does that, and then waits.
-      promise += steps.front()->came_us >= company_us ? 2 : 0;
-      promise += 2 * focus.interest_in(place) - (std::cmp_less(index, in_company) ? 4 : 0);
-      promise += is_in_update ? 4 : 0;
-      promise += place.cases > 1 ? 2 : visit > 1 ? -1 : 0;
-      const int choice = place.cases < 2 ? 0 : steps[index]->choice == place.cases ? 1 : place.cases;
-      const StepKey pass = key_of_pass(place.key, visit);
-      Opening& opening = openings.try_emplace(pass, Opening{pass, {}, promise, choice}).first->second;
+      const CodeStep& step = *steps[index];
+      const SourcePlace& place = course.place_of(step);
+      if (step.visit > kMostVisits) continue;
+      const int promise = promise_at(course, steps, index, words) + for_party + 2 * focus.interest_in(place) +
+                          4 * (static_cast<int>(in_update[index]) - static_cast<int>(std::cmp_less(index, in_company)));
+      const StepKey pass = key_of_pass(place.key, step.visit);
+      Opening& opening =
+          openings.try_emplace(pass, Opening{pass, {}, promise, other_case(place, step.choice)}).first->second;
       opening.promise = std::max(opening.promise, promise);
       if (opening.parties.empty() || opening.parties.back() != party) opening.parties.push_back(party);
     }
   }
   std::vector<Opening> ranked;
+  ranked.reserve(openings.size());
   for (auto& [pass, opening] : openings) ranked.push_back(std::move(opening));
   std::ranges::sort(ranked, std::greater(),
                     [seed](const Opening& one) { return std::pair(one.promise, mix(one.pass, seed)); });

@@ -29,6 +29,33 @@ size_t count_threads(const Course& course) {
   return threads.size();
 }
 
+/// A stall matters only if a timer or another loop can get ahead meanwhile.
+bool can_stall(const Course& course) {
+  std::set<ActorId> loops;
+  for (const CodeStep* step : course.turns()) {
+    if (language_of(course.place_of(*step).file) == Language::kJavaScript)
+      loops.insert(course.actor_of(*step).actor.id());
+  }
+  return loops.size() > 1 || std::ranges::any_of(course.turns(), &CodeStep::is_timer);
+}
+
+/// For each turn, a little more than the longest silence soon after it.
+std::vector<Duration> holds_to_outlast_sleeps(const std::vector<const CodeStep*>& turns) {
+  constexpr int64_t kSoonUs = 2'000'000;
+  std::vector<Duration> holds(turns.size());
+  Duration longest{};
+  int64_t longest_from_us = 0;
+  for (size_t turn = turns.size(); turn-- > 1;) {
+    // The sleep that a step races with may have begun just before it.
+    const int64_t from_us = turns[turn - 1]->came_us;
+    const Duration gap(turns[turn]->came_us - from_us);
+    if (gap >= longest || longest_from_us > from_us + kSoonUs)
+      std::tie(longest, longest_from_us) = std::pair(gap, from_us);
+    holds[turn] = std::min<Duration>(longest * 5 / 4 + 10ms, kLongestHold);
+  }
+  return holds;
+}
+
 }  // namespace
 
 Planner::Planner(const Observation& seen, const Hunt& hunt)
@@ -53,24 +80,10 @@ void Planner::add_candidates() {
   // A later pass of a loop, or a later worker of a pool, is much like those before it.
   constexpr uint32_t kMostVisits = 3;
   constexpr uint32_t kMostAtPlace = 6;
-  constexpr int64_t kSoonUs = 2'000'000;
   const Course& course = seen_.course;
   const std::vector<const CodeStep*>& turns = course.turns();
-  const bool has_timers = std::ranges::any_of(turns, &CodeStep::is_timer);
-  std::set<ActorId> loops;
-  for (const CodeStep* step : turns) {
-    if (language_of(course.place_of(*step).file) == Language::kJavaScript)
-      loops.insert(course.actor_of(*step).actor.id());
-  }
-  std::vector<Duration> gaps(turns.size());
-  for (size_t turn = turns.size(), longest = turn; turn-- > 0;) {
-    const int64_t next_us = turn + 1 < turns.size() ? turns[turn + 1]->came_us : turns[turn]->came_us;
-    gaps[turn] = Duration(next_us - turns[turn]->came_us);
-    if (longest == turns.size() || gaps[turn] >= gaps[longest] ||
-        turns[longest]->came_us > turns[turn]->came_us + kSoonUs)
-      longest = turn;
-    gaps[turn] = std::max(gaps[turn], gaps[longest]);
-  }
+  const bool has_stalls = can_stall(course);
+  const std::vector<Duration> holds = holds_to_outlast_sleeps(turns);
   std::map<StepKey, size_t> last_turns;
   std::map<ActorId, size_t> results_seen;
   for (size_t turn = 0; turn < turns.size(); ++turn) {
@@ -82,13 +95,11 @@ void Planner::add_candidates() {
     const bool follows_switch = std::exchange(last_turns[step.party], turn) + 1 != turn;
     const bool is_after_result = (results_seen[actor.thread] += place.is_result ? 1 : 0) > 0;
     if (step.is_timer || step.visit > kMostVisits || !hunt_.shard.has(step.key)) continue;
-    // The sleep that it races with may have begun just before it.
-    const Duration gap = std::max(gaps[turn], gaps[turn > 0 ? turn - 1 : 0]) * 5 / 4 + 10ms;
-    Candidate candidate{&step, promise_of(step), turn == 0 ? 0ms : std::min(gap, kLongestHold)};
+    Candidate candidate{&step, promise_of(step), holds[turn]};
     const bool is_on_loop = !is_thread_step(course, step) || (actor.task != 0 && place.file.ends_with(".py"));
     if (place.is_result) {
       results_.candidates.push_back(candidate);
-    } else if (is_on_loop && (has_timers || loops.size() > 1) && step.visit == 1) {
+    } else if (is_on_loop && has_stalls && step.visit == 1) {
       stalls_.candidates.push_back({&step, candidate.promise + (is_after_result ? 2 : 0)});
     }
     if (is_thread_step(course, step) && has_threads() && step.at.front().nth <= kMostAtPlace &&

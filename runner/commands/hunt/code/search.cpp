@@ -35,15 +35,13 @@ std::set<StepKey> idle_places(const Course& course, const Strings& libraries) {
 }  // namespace
 
 std::optional<Trial> CodeSearch::watch(const StepRequest& request) {
-  constexpr int kMostTries = 2;
   trials_.activity = "watching the command's lines";
-  // Stopping at every line may make it several times slower.
-  const TrialRequest attempt{trials_.trial_scenario(4 * trials_.usual_time, hunt_.budget / 12), "watching its lines",
-                             false, request};
-  std::optional<Trial> trial;
-  for (int tries = 0; tries < (request.libraries.empty() ? kMostTries : 1) &&
-                      !(trial && (!trial->failed() || trial->record->timed_out));
-       ++tries)
+  // Stopping at every line may make it several times slower. Where it hangs, that is the bug more often than not.
+  TrialRequest attempt{trials_.trial_scenario(trials_.usual_time, hunt_.budget / 60), "watching its lines", false,
+                       request};
+  std::optional<Trial> trial = trials_.run(attempt);
+  attempt.scenario.timeout += 4 * trials_.usual_time + hunt_.budget / 20;
+  if (!trial || trial->record->timed_out || (trial->failed() && request.libraries.empty()))
     trial = trials_.run(attempt);
   if (trial && !trial->failed()) leads_.note_passing(*trial);
   return trial;
@@ -58,7 +56,8 @@ void CodeSearch::plan_from(const Trial& watched, StepRequest request) {
       course.trace().places, [](const SourcePlace& place) { return language_of(place.file) == Language::kNative; });
   // Each step waits for the program to come to rest.
   constexpr Duration kTimeOfStep = std::chrono::microseconds(700);
-  const Duration duration = Duration(watched.record->duration_us) + kTimeOfStep * std::ssize(course.turns());
+  const Duration duration = (watched.record->timed_out ? trials_.usual_time : Duration(watched.record->duration_us)) +
+                            kTimeOfStep * std::ssize(course.turns());
   planner_.reset();
   seen_.emplace(Observation{std::move(course), std::move(request), duration});
   planner_.emplace(*seen_, hunt_);
@@ -79,7 +78,8 @@ bool CodeSearch::observe() {
   const StepTrace& trace = watched->record->steps;
   for (const CodeStep& step : trace.steps) {
     // A test runner runs its configuration in a process that runs no test.
-    if (!contains(trace.place_of(step).file, ".config.")) own_commands_.insert(without_digits(trace.actors[step.actor].process));
+    if (!contains(trace.place_of(step).file, ".config."))
+      own_commands_.insert(without_digits(trace.actors[step.actor].process));
   }
   plan_from(*watched, request);
   return true;
@@ -121,12 +121,14 @@ bool CodeSearch::try_ideas() {
   constexpr size_t kFewSwitches = 12;
   if (hunt_.focus.is_exclusive() && !hunt_.focus.has_code()) return false;
   if (!planner_) return observe();
-  if (!has_widened_ && !tangled_ && (!planner_->has_threads() || planner_->ideas() >= kIdeasBeforeLibraries) && widen())
+  if (!has_widened_ && !tangled_ && (!planner_->is_promising() || planner_->ideas() >= kIdeasBeforeLibraries) &&
+      widen())
     return true;
   std::vector<Planner::Idea> ideas;
   std::vector<TrialRequest> attempts;
-  for (std::optional<Planner::Idea> idea;
-       ideas.size() < trials_.jobs && (idea = tangled_ ? planner_->next_switch() : planner_->next());) {
+  while (ideas.size() < trials_.jobs) {
+    std::optional<Planner::Idea> idea = tangled_ ? planner_->next_switch() : planner_->next();
+    if (!idea) break;
     attempts.push_back(idea->stalls.empty() ? follow_up().attempt_for(idea->schedule, idea->waits, idea->story)
                                             : follow_up().attempt_for(idea->stalls));
     ideas.push_back(*std::move(idea));
@@ -155,6 +157,8 @@ bool CodeSearch::try_ideas() {
 
 void CodeSearch::follow(Failure failure) {
   std::optional<Lead> lead = leads_.take_up(failure.attempt, std::move(failure.trial));
+  // Runs that mostly wait cost little side by side.
+  if (lead && lead->trial.record->duration_us > 2 * seen_->duration.count()) leads_.prepare_for_many_runs();
   if (lead && failure.stalls.empty()) shrink(follow_up(), *lead);
   if (lead && !failure.stalls.empty()) shrink(follow_up(), *lead, std::move(failure.stalls));
 }

@@ -1,6 +1,7 @@
 #include "runner/commands/hunt/code/shrink.h"
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 
 namespace miscue {
 namespace {
@@ -61,23 +62,53 @@ class Shrinker {
     if (rival.is_usual) {
       // Its policy takes the last of the course first.
       schedule.course.resize(followed);
-      const std::vector<const CodeStep*>& usual = follow_up_.seen.course.turns();
-      for (auto step = usual.rbegin(); step != usual.rend(); ++step) {
-        const CodeStep* same = failed_.find((*step)->key);
-        schedule.course.push_back({(*step)->key, (*step)->party, same != nullptr ? same->choice : 0});
+      for (const CodeStep* step : boost::adaptors::reverse(follow_up_.seen.course.turns())) {
+        const CodeStep* same = failed_.find(step->key);
+        schedule.course.push_back({step->key, step->party, same != nullptr ? same->choice : 0});
       }
     }
-    return follow_up_.attempt_for(std::move(schedule), Duration(failed_.record().exit_us) + longest_wait_,
-                                  cat(followed, " turns of a failed run, and ", counted(constraints.size(), "pin")));
+    const Duration to_last_turn(turns_.empty() ? 0 : failed_.turns().back()->started_us);
+    TrialRequest attempt =
+        follow_up_.attempt_for(std::move(schedule), to_last_turn + longest_wait_,
+                               cat(followed, " turns of a failed run, and ", counted(constraints.size(), "pin")));
+    // Half of these runs are to hang. One that was only slow leads to a pin which the confirmation refuses.
+    if (lead_.trial.may_be_slow())
+      attempt.scenario.timeout = 2 * std::max(to_last_turn, follow_up_.seen.duration) + longest_wait_ + 300ms;
+    return attempt;
   }
 
   /// Nothing if it showed the failure. A run that could not be made, or that failed in another way, does not.
-  std::optional<Course> spoils(const Rival& rival, size_t followed, const Constraints& constraints) {
-    const std::optional<Trial> trial = follow_up_.trials.run(attempt_for(rival, followed, constraints));
+  std::optional<Course> spoiled_by(const std::optional<Trial>& trial) {
     if (!lead_.is_in(trial)) return Course(trial ? trial->record : std::make_shared<RunRecord>());
     lead_.symptom.narrow(*trial->record);
     latest_.emplace(trial->record);
     return std::nullopt;
+  }
+
+  std::optional<Course> spoils(const Rival& rival, size_t followed, const Constraints& constraints) {
+    return spoiled_by(follow_up_.trials.run(attempt_for(rival, followed, constraints)));
+  }
+
+  /// The rival spoils the failure from the cut `low`, as in the run `spoiled`, and not from the cut `high`. Tries as
+  /// many cuts between them as there are jobs, and moves the two closer.
+  void close_in(const Rival& rival, std::span<const size_t> cuts, size_t& low, size_t& high, Course& spoiled) {
+    const size_t count = std::min(follow_up_.trials.jobs, high - low - 1);
+    std::vector<size_t> middles;
+    std::vector<TrialRequest> attempts;
+    for (size_t part = 1; part <= count; ++part) {
+      middles.push_back(low + part * (high - low) / (count + 1));
+      attempts.push_back(attempt_for(rival, cuts[middles.back()], constraints_));
+    }
+    std::vector<std::optional<Trial>> trials(count);
+    follow_up_.trials.run(attempts, [&trials](size_t index, Trial trial) {
+      trials[index] = std::move(trial);
+      return true;
+    });
+    for (size_t index = 0; index < count && middles[index] < high; ++index) {
+      std::optional<Course> other = spoiled_by(trials[index]);
+      (other ? low : high) = middles[index];
+      if (other) spoiled = *std::move(other);
+    }
   }
 
   bool replays() {
@@ -142,10 +173,7 @@ class Shrinker {
       size_t low = 0;
       while (high - low > 1) {
         if (!follow_up_.leads.has_time_for(lead_, 1)) return false;
-        const size_t middle = (low + high) / 2;
-        std::optional<Course> other = spoils(rival, cuts[middle], constraints_);
-        (other ? low : high) = middle;
-        if (other) spoiled = std::move(other);
+        close_in(rival, cuts, low, high, *spoiled);
       }
       if (!constrain(rival, cuts[low], *spoiled)) return false;
       high = low;
@@ -179,8 +207,10 @@ class Shrinker {
       for (const CodeStep* spoiler : spoilers) more.pins.push_back(pin(spoiler->key, needed));
       if (more.size() == before || more.size() > kMostConstraints) return false;
       std::optional<Course> still = spoils(rival, turn, more);
-      if (!still) constraints_ = std::move(more);
-      if (!still) return true;
+      if (!still) {
+        constraints_ = more;
+        return true;
+      }
       spoiled = *std::move(still);
     }
     return false;

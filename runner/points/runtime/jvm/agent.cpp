@@ -125,7 +125,7 @@ void JNICALL on_breakpoint(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread, jmethod
   jint depth = 0;
   jvmti->GetFrameCount(thread, &depth);
   leave(jvmti, thread, depth, number);
-  std::ranges::stable_partition(places, &Place::is_function);
+  std::stable_partition(places.begin(), places.end(), [](const Place& place) { return place.is_function; });
   Visits& visits = visits_of(jvmti, thread);
   for (const Place& place : places) {
     const auto is_this = [&](const Visit& visit) { return visit.place.id == place.id && visit.depth == depth; };

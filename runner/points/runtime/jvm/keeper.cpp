@@ -36,7 +36,10 @@ std::string Conversation::hear(char last) const {
 
 std::vector<std::string> fields_of(const std::string& text, char separator) {
   std::vector<std::string> fields(1);
-  for (const char letter : text) letter == separator ? fields.push_back({}) : fields.back().push_back(letter);
+  for (const char letter : text) {
+    if (letter == separator) fields.emplace_back();
+    if (letter != separator) fields.back().push_back(letter);
+  }
   return fields;
 }
 
