@@ -90,11 +90,11 @@ bool Leads::has_time_for(const Lead& lead, size_t runs) const {
 
 bool Leads::repeats(Finding& finding, Lead& lead, size_t times) {
   const TrialRequest attempt{finding.scenario, finding.story};
-  size_t confirmed = 0;
+  size_t confirmed = finding.confirmations;
   bool holds_up = true;
   try {
     trials_.activity = "confirming a race";
-    trials_.run(std::vector(times, attempt), [&](size_t, Trial trial) {
+    trials_.run(std::vector(times - confirmed, attempt), [&](size_t, Trial trial) {
       holds_up = trial.is_forced() && lead.is_in(trial) && lead.symptom.narrow(*trial.record);
       if (!holds_up) return false;
       trials_.activity = cat("confirming a race: ", finding.confirmations = ++confirmed, " of ", times);

@@ -157,8 +157,7 @@ bool CodeSearch::try_ideas() {
 
 void CodeSearch::follow(Failure failure) {
   std::optional<Lead> lead = leads_.take_up(failure.attempt, std::move(failure.trial));
-  // Runs that mostly wait cost little side by side.
-  if (lead && lead->trial.record->duration_us > 2 * seen_->duration.count()) leads_.prepare_for_many_runs();
+  if (lead) leads_.prepare_for_many_runs();
   if (lead && failure.stalls.empty()) shrink(follow_up(), *lead);
   if (lead && !failure.stalls.empty()) shrink(follow_up(), *lead, std::move(failure.stalls));
 }
