@@ -83,9 +83,14 @@ bool Children::take_output(Fd& pipe, Transcript& transcript, bool is_relayed) co
   if (size <= 0) return false;
   std::string_view bytes(buffer.data(), size);
   std::string cleaned;
-  // A runtime prints its notice in one write, and a pipe does not split those.
-  for (const auto& [notice, replacement] : workspace_.surroundings().notices)
-    bytes = cleaned = replace_all(bytes, notice, replacement);
+  for (const auto& [notice, replacement] : workspace_.surroundings().notices) {
+    cleaned = std::string(bytes);
+    // A runtime prints its notice in one write, which a pipe does not split. Only the line break may follow by itself.
+    const bool lacks_break = cleaned.ends_with(std::string_view(notice).substr(0, notice.size() - 1));
+    if (lacks_break && await_ready(pipe.get(), POLLIN, Clock::now() + std::chrono::seconds(1)) != 0)
+      cleaned += read_all(pipe.get(), 1);
+    bytes = cleaned = replace_all(cleaned, notice, replacement);
+  }
   is_relayed ? write_all(STDERR_FILENO, bytes, "to stderr") : transcript.append(bytes);
   return true;
 }

@@ -95,6 +95,17 @@ TEST_F(Jvm, ItsNoticeOfOurOptionIsSeenByNobody) {
   EXPECT_TRUE(ended(run("run: java -cp classes shop.Counter\nexpect: {stderr: {is: ''}}" + points), 0));
   EXPECT_TRUE(ended(run("run: java -cp classes shop.Counter 2>log\nenv: {JAVA_TOOL_OPTIONS: -Xss1m}" + points), 0));
   EXPECT_EQ(read("log"), "Picked up JAVA_TOOL_OPTIONS: -Xss1m\n");
+  EXPECT_TRUE(ended(run("run: java -cp classes shop.Counter 2>log\nenv: {JDK_JAVA_OPTIONS: -ea}" + points), 0));
+  EXPECT_EQ(read("log"), "NOTE: Picked up JDK_JAVA_OPTIONS: -ea\n");
+}
+
+TEST_F(Jvm, HasMoreStackForItsLargerFramesUnlessASizeIsGiven) {
+  ASSERT_TRUE(ended(sh("javac -d classes src/main/java/shop/Counter.java"), 0));
+  for (const auto& [option, size] : {std::pair("", "2048"), {"-Xss512k", "512"}}) {
+    EXPECT_TRUE(prints(cat("run: java -XX:+PrintFlagsFinal ", option,
+                           " -cp classes shop.Counter | tr -s ' '\npoints: {a: {function: addTwice}}"),
+                       "[a]", cat(" ThreadStackSize = ", size, " ")));
+  }
 }
 
 TEST_F(Jvm, TheCollectorRunsWhileAThreadIsHeld) {

@@ -117,7 +117,7 @@ points: {makes: {call: mkdir, path: cache}, looks: {call: stat, path: cache}}
 order: [makes.reached, looks, makes]
 bug: {shows: {stderr: no cache}}
 )");
-    return sh("miscue gate race.yaml --repeat 1 --before-env NAME=cache " + after);
+    return sh("miscue gate race.yaml --repeat 1 --hunt 2s --before-env NAME=cache " + after);
   }
 };
 

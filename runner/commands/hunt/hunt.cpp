@@ -78,7 +78,7 @@ class Hunter {
   Hunt::Result result_;
   Leads leads_{hunt_, trials_, result_};
   CodeSearch code_{hunt_, trials_, leads_};
-  CallSearch calls_{hunt_, trials_, leads_, code_.own_commands()};
+  CallSearch calls_{hunt_, trials_, leads_};
 };
 
 }  // namespace

@@ -19,10 +19,23 @@ bool is_exec(const Point& point) {
   return call != nullptr && (call->family == Family::kExec || call->syscall.starts_with("exec"));
 }
 
-/// HotSpot says on stderr what the variable holds, and nothing turns that off.
-std::pair<std::string, std::string> jvm_notice(const std::string& value, const std::string& users_value) {
-  const auto notice = [](const std::string& text) { return cat("Picked up JAVA_TOOL_OPTIONS: ", text, "\n"); };
-  return {notice(value), users_value.empty() ? "" : notice(users_value)};
+/// The JVM says on stderr what each of its variables holds, and nothing turns that off.
+void hide_notice(Surroundings& surroundings, std::string_view opening, const char* variable,
+                 const std::string& users_value) {
+  const auto notice = [&](const std::string& text) { return cat(opening, "Picked up ", variable, ": ", text, "\n"); };
+  surroundings.notices.emplace_back(notice(surroundings.program[variable]),
+                                    users_value.empty() ? "" : notice(users_value));
+}
+
+/// With an agent that can set breakpoints, HotSpot's frames are larger, and a deep recursion would overflow the usual
+/// 1 MiB. Only the launcher's own variable reaches the main thread, and a size on the command line comes after it.
+void give_jvm_more_stack(Surroundings& surroundings) {
+  constexpr const char* kVariable = "JDK_JAVA_OPTIONS";
+  const std::string& tool_options = surroundings.program[adapter_variable(Language::kJava)];
+  if (contains(tool_options, "-Xss") || contains(tool_options, "ThreadStackSize")) return;
+  const std::string users_value = surroundings.program[kVariable];
+  surroundings.program[kVariable] = cat("-Xss2048k", users_value.empty() ? "" : " ", users_value);
+  hide_notice(surroundings, "NOTE: ", kVariable, users_value);
 }
 
 }  // namespace
@@ -51,8 +64,10 @@ void RuntimeSource::amend(Surroundings& surroundings) {
     if (language == Language::kGo && !prepare_go(surroundings)) continue;
     const std::string users_value = surroundings.program[variable];
     folder_->add_to(surroundings.program, language);
-    if (language == Language::kJava)
-      surroundings.notices.push_back(jvm_notice(surroundings.program[variable], users_value));
+    if (language == Language::kJava) {
+      hide_notice(surroundings, "", variable, users_value);
+      give_jvm_more_stack(surroundings);
+    }
     // A program that `setup` builds must have the points too.
     if (language == Language::kGo) surroundings.own[variable] = surroundings.program[variable];
     if (has_shims) folder_->add_shims(surroundings.program, language);

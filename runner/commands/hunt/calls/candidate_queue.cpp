@@ -39,7 +39,7 @@ CandidateQueue::CandidateQueue(const std::shared_ptr<const IndexedTrace>& run, c
 std::vector<Candidate> CandidateQueue::ranked_candidates(const IndexedTrace& run, bool faults) const {
   constexpr int kIsOfTools = 100;
   constexpr int kIsInFocus = 40;
-  const std::vector<bool> of_tools = find_tools_work(run, options_.own_commands);
+  const std::vector<bool> of_tools = find_tools_work(run);
   const Focus& focus = options_.focus;
   const bool has_focus = focus.is_exclusive() || !focus.output().empty();
   std::vector<Candidate> ranked;

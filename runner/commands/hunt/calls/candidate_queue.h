@@ -25,8 +25,6 @@ class CandidateQueue {
     uint64_t seed = 0;
     Shard shard;
     Focus focus;
-    /// As for `find_tools_work`.
-    std::set<std::string> own_commands;
   };
 
   /// One thing to try.

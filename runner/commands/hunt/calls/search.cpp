@@ -32,7 +32,7 @@ void CallSearch::observe() {
     baseline_.passing.add(*baseline_.run);
   }
   queue_.emplace(baseline_.run, baseline_.passing,
-                 CandidateQueue::Options{hunt_.faults, hunt_.seed, hunt_.shard, hunt_.focus, own_commands_});
+                 CandidateQueue::Options{hunt_.faults, hunt_.seed, hunt_.shard, hunt_.focus});
 }
 
 std::vector<CandidateQueue::Item> CallSearch::take_items(size_t at_once) {

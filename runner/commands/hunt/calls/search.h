@@ -18,9 +18,8 @@ namespace miscue {
 /// FlakeRake's.
 class CallSearch final : public RaceSearch {
  public:
-  /// `own_commands` is as for `find_tools_work`, and is read at the first turn.
-  CallSearch(const Hunt& hunt, TrialRunner& trials, Leads& leads, const std::set<std::string>& own_commands)
-: hunt_(hunt), trials_(trials), leads_(leads), own_commands_(own_commands), baseline_{Vocabulary(hunt.secrets)} {}
+  CallSearch(const Hunt& hunt, TrialRunner& trials, Leads& leads)
+      : hunt_(hunt), trials_(trials), leads_(leads), baseline_{Vocabulary(hunt.secrets)} {}
 
   bool take_turn() override;
   [[nodiscard]] bool is_promising() const override { return !queue_ || queue_->is_promising(); }
@@ -34,7 +33,6 @@ class CallSearch final : public RaceSearch {
   const Hunt& hunt_;
   TrialRunner& trials_;
   Leads& leads_;
-  const std::set<std::string>& own_commands_;
   Baseline baseline_;
   std::optional<CandidateQueue> queue_;
   size_t prevented_ = 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runner/commands/hunt/symptom.h"
 #include "runner/commands/trace/noise.h"
 
 namespace miscue {
@@ -23,8 +22,10 @@ uint64_t object_of(const Op& op) {
   return mix(2, has_child ? op.value : op.actor.pid);
 }
 
-/// The processes of tools, and those that a test runner starts for itself.
-std::unordered_map<pid_t, bool> find_tools(const IndexedTrace& run, const std::set<std::string>& own_commands) {
+enum class Part : uint8_t { kUsers, kTool, kRunsTests };
+
+/// A test runner that has workers runs no test itself, and what else it starts is a tool too.
+std::unordered_map<pid_t, Part> find_parts(const IndexedTrace& run) {
   std::map<pid_t, Trace::Word> commands;
   std::vector<std::pair<pid_t, pid_t>> spawns;
   for (const Op& op : run.ops()) {
@@ -32,24 +33,33 @@ std::unordered_map<pid_t, bool> find_tools(const IndexedTrace& run, const std::s
     commands[op.actor.pid] = op.process;
     if (op.family == Family::kSpawn && op.value > 0) spawns.emplace_back(op.actor.pid, op.value);
   }
-  const auto is_own = [&](pid_t pid) { return own_commands.contains(without_digits(run.word(commands[pid]))); };
-  std::unordered_map<pid_t, bool> tools;
-  for (const auto& [pid, command] : commands) tools[pid] = is_tool(run.word(command));
-  std::set<pid_t> helpers;
-  for (const auto& [parent, child] : spawns) {
-    const bool is_of_runner = helpers.contains(parent) || (is_test_runner(run.word(commands[parent])) && !is_own(parent));
-    if (is_of_runner && !own_commands.empty() && !is_own(child)) tools[*helpers.insert(child).first] = true;
+  std::unordered_map<pid_t, Part> parts;
+  for (const auto& [pid, word] : commands) {
+    const std::string& command = run.word(word);
+    const bool is_runtime = language_run_by(command.substr(0, command.find(' '))) != Language::kNative;
+    if (is_tool(command)) parts[pid] = is_runtime && is_test_runner(command) ? Part::kRunsTests : Part::kTool;
   }
-  return tools;
+  std::set<pid_t> workers;
+  std::set<pid_t> leaders;
+  for (const auto& [parent, child] : spawns) {
+    if (parts[parent] != Part::kRunsTests || parts[child] != Part::kRunsTests) continue;
+    workers.insert(child);
+    if (!workers.contains(parent)) leaders.insert(parent);
+  }
+  for (const auto& [parent, child] : spawns) {
+    if (leaders.contains(parent) && !workers.contains(child)) leaders.insert(child);
+  }
+  for (const pid_t pid : leaders) parts[pid] = Part::kTool;
+  return parts;
 }
 
 }  // namespace
 
-std::vector<bool> find_tools_work(const IndexedTrace& run, const std::set<std::string>& own_commands) {
+std::vector<bool> find_tools_work(const IndexedTrace& run) {
   const Strings& words = run.record().trace.words;
-  std::unordered_map<pid_t, bool> is_tool_process = find_tools(run, own_commands);
+  std::unordered_map<pid_t, Part> parts = find_parts(run);
   std::vector<bool> work(run.ops().size());
-  if (std::ranges::none_of(is_tool_process, [](const auto& entry) { return entry.second; })) return work;
+  if (std::ranges::all_of(parts, [](const auto& entry) { return entry.second == Part::kUsers; })) return work;
 
   struct Users {
     pid_t first = 0;
@@ -61,15 +71,15 @@ std::vector<bool> find_tools_work(const IndexedTrace& run, const std::set<std::s
     for (const uint64_t object : {object_of(op), mix(2, op.actor.pid)}) {
       Users& known = users.try_emplace(object, Users{op.actor.pid}).first->second;
       known.are_several = known.are_several || known.first != op.actor.pid;
-      known.has_other = known.has_other || !is_tool_process[op.actor.pid];
+      known.has_other = known.has_other || parts[op.actor.pid] == Part::kUsers;
     }
   }
   for (OpIndex index = 0; index < work.size(); ++index) {
     const Op& op = run.ops()[index];
     const Users& known = users[object_of(op)];
-    if (!is_tool_process[op.actor.pid] || op.port >= 0 || op.family == Family::kOther) continue;
+    if (parts[op.actor.pid] == Part::kUsers || op.port >= 0 || op.family == Family::kOther) continue;
     work[index] =
-        op.path != 0 && is_test_runner(words[op.process])
+        op.path != 0 && parts[op.actor.pid] == Part::kRunsTests
             ? is_tools_file(words[op.path]) || is_tools_cache(words[op.path]) || (known.are_several && !known.has_other)
             : !known.has_other;
   }

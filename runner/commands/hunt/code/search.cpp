@@ -75,12 +75,6 @@ bool CodeSearch::observe() {
     return false;
   }
   if (!watched->record->warnings.empty()) trouble_ = watched->record->warnings.front();
-  const StepTrace& trace = watched->record->steps;
-  for (const CodeStep& step : trace.steps) {
-    // A test runner runs its configuration in a process that runs no test.
-    if (!contains(trace.place_of(step).file, ".config."))
-      own_commands_.insert(without_digits(trace.actors[step.actor].process));
-  }
   plan_from(*watched, request);
   return true;
 }

@@ -25,9 +25,6 @@ class CodeSearch final : public RaceSearch {
   }
   void account(Hunt::Result& result) const override;
 
-  /// The command lines, without digits, of the processes that ran the user's lines.
-  [[nodiscard]] const std::set<std::string>& own_commands() const { return own_commands_; }
-
  private:
   struct Failure {
     TrialRequest attempt;
@@ -56,7 +53,6 @@ class CodeSearch final : public RaceSearch {
   bool has_widened_ = false;
   /// A failure with many switches takes long to shrink, and a simpler one is likely to come. So it waits for a while.
   std::optional<Failure> tangled_;
-  std::set<std::string> own_commands_;
   std::string trouble_;
 };
 

@@ -170,18 +170,27 @@ std::string read_from(const std::string& path, off_t offset) {
   return text;
 }
 
-/// The keeper takes the JVM's notice out of the output that it reads. This takes it out of a file.
-void take_back_notice() {
-  const char* options = getenv("JAVA_TOOL_OPTIONS");
+/// Takes the notice of a variable that begins with `ours` off the end of stderr, if that is a file. Returns what is to
+/// stand in its place.
+std::string take_back(const std::string& opening, const std::string& variable, const char* ours) {
+  const char* options = getenv(variable.c_str());
   const std::string value = options != nullptr ? options : "";
-  const std::string label = "Picked up JAVA_TOOL_OPTIONS: ";
+  const std::string label = opening + "Picked up " + variable + ": ";
   const off_t start = lseek(STDERR_FILENO, 0, SEEK_CUR) - std::ssize(label + value + "\n");
-  if (start < 0 || read_from("/proc/self/fd/2", start) != label + value + "\n" || ftruncate(STDERR_FILENO, start) != 0)
-    return;
+  if (!value.starts_with(ours) || start < 0 || read_from("/proc/self/fd/2", start) != label + value + "\n" ||
+      ftruncate(STDERR_FILENO, start) != 0)
+    return {};
   lseek(STDERR_FILENO, start, SEEK_SET);
-  // Ours comes first, and has no space in it.
-  if (const size_t space = value.find(' '); space != std::string::npos)
-    dprintf(STDERR_FILENO, "%s%s\n", label.c_str(), value.c_str() + space + 1);
+  // Ours has no space in it.
+  const size_t space = value.find(' ');
+  return space == std::string::npos ? "" : label + value.substr(space + 1) + "\n";
+}
+
+/// The keeper takes the JVM's notices out of the output that it reads. This takes them out of a file.
+void take_back_notices() {
+  const std::string second = take_back("", "JAVA_TOOL_OPTIONS", "-agentpath:");
+  const std::string first = take_back("NOTE: ", "JDK_JAVA_OPTIONS", "-Xss2048k");
+  dprintf(STDERR_FILENO, "%s%s", first.c_str(), second.c_str());
 }
 
 /// Returns why not, or nothing.
@@ -212,7 +221,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void* /*reserved*
   const std::string folder = options;
   agent().socket = folder.substr(0, folder.rfind('/')) + "/socket";
   for (const std::string& name : fields_of(read_from(folder + "/watch", 0), '\n')) agent().names.insert(name);
-  take_back_notice();
+  take_back_notices();
   const std::string failure = start(vm);
   if (failure.empty()) mkdir((folder + "/loaded").c_str(), 0700);
   if (!failure.empty()) (void)Conversation(agent().socket, "fail\tthe JVM adapter did not load: " + failure).hear();
