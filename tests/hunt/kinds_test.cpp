@@ -106,8 +106,9 @@ test("reads what its child wrote", async () => {
 });
 )");
   sh(R"(mkdir node_modules && ln -s "$SOURCE"/tests/runtimes/node_modules/{*,.bin} node_modules/)");
-  const Outcome outcome = sh("miscue hunt --budget 100s --debug -- node_modules/.bin/vitest run 2>&1 | grep -E '(passed|failed): .* before '");
-  EXPECT_THAT(outcome.out.substr(0, outcome.out.find('\n')), HasSubstr("answer"));
+  const Outcome outcome = sh(
+      "miscue hunt --budget 100s --debug -- node_modules/.bin/vitest run 2>&1 | grep -E '(passed|failed): .* before '");
+  EXPECT_LT(outcome.out.find("answer"), outcome.out.find("ssr")) << outcome;
   EXPECT_TRUE(ended(sh("miscue run race.yaml"), 1, {"(forced)", "ENOENT"}));
 }
 

@@ -52,12 +52,14 @@ def stop_in(path: str, module: "CodeType | None", places: "list[Place]") -> None
         stops = Stops(code, places)
         if stops:
             watched[id(code)] = code, stops
-            steps = EVENTS.INSTRUCTION if stops.entries else 0
+            # If coverage turns off the last LINE event of an instruction, CPython skips its INSTRUCTION event once.
+            steps = EVENTS.INSTRUCTION | EVENTS.LINE if stops.entries else 0
             monitoring.set_local_events(TOOL, code, EVENTS.PY_START | EVENTS.PY_RETURN | steps)
 
 
 monitoring.use_tool_id(TOOL, "miscue")
 monitoring.register_callback(TOOL, EVENTS.PY_START, on_start)
+monitoring.register_callback(TOOL, EVENTS.LINE, lambda _code, _line: None)
 monitoring.register_callback(TOOL, EVENTS.INSTRUCTION, on_instruction)
 monitoring.register_callback(TOOL, EVENTS.PY_RETURN, on_end)
 monitoring.register_callback(TOOL, EVENTS.PY_UNWIND, on_end)
