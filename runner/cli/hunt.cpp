@@ -61,21 +61,25 @@ Focus focus_of(const std::string& path) {
   if (!file) throw_errno("--like: cannot read " + path);
   if (fs::is_directory(path)) throw std::runtime_error(cat("--like: ", path, " is a folder"));
   std::string output = read_all(file.get(), kLargest + 1);
-  if (output.size() > kLargest) throw std::runtime_error(cat("--like: ", path, " is larger than 64 MiB; give only the part about the failure"));
+  if (output.size() > kLargest)
+    throw std::runtime_error(cat("--like: ", path, " is larger than 64 MiB; give only the part about the failure"));
   // What PowerShell saves has a null byte beside each ASCII letter.
   std::erase(output, '\0');
-  if (output.find_first_not_of(" \t\r\n") == std::string::npos) throw std::runtime_error(cat("--like: ", path, " is empty"));
+  if (output.find_first_not_of(" \t\r\n") == std::string::npos)
+    throw std::runtime_error(cat("--like: ", path, " is empty"));
   return Focus::of_output(output);
 }
 
 /// Writes what a hunt finds: each race to a file of its own, and whatever is not confirmed to the next such file.
 class RaceFiles {
  public:
-  RaceFiles(const HuntOptions& options, const Placeholders& placeholders) : options_(options), placeholders_(placeholders) {
+  RaceFiles(const HuntOptions& options, const Placeholders& placeholders)
+      : options_(options), placeholders_(placeholders) {
     file(path_of(1)).require_writable();
     // Far more races than a hunt finds. Each file is checked again when it is written.
     constexpr size_t kMostForeseen = 99;
-    for (size_t number = 2; options.keep_going && number <= kMostForeseen; ++number) file(path_of(number)).require_free();
+    for (size_t number = 2; options.keep_going && number <= kMostForeseen; ++number)
+      file(path_of(number)).require_free();
   }
 
   [[nodiscard]] bool is_stream() const { return !options_.output.empty() && file(options_.output).is_stream(); }
@@ -92,26 +96,37 @@ class RaceFiles {
     if (!options_.json) print(report_of(race.example, race.story) + "\n" + defused(indented(text, "  ")) + "\n");
     file(path).write(text);
     draft_.clear();
-    races_.push_back({{"file", path}, {"race", race.story}, {"shows", race.symptom.checks()}, {"confirmations", race.confirmations}});
+    races_.push_back({{"file", path},
+                      {"race", race.story},
+                      {"shows", race.symptom.checks()},
+                      {"confirmations", race.confirmations}});
     if (options_.json) return;
-    print(cat("Wrote ", printable(path), ": forced, and failed, in ", race.confirmations, " of ", race.confirmations, " runs",
-              race.confirmations < Finding::kConfirmations ? cat("; the command is too slow for the usual ", Finding::kConfirmations) : "", ".\n"));
+    print(cat("Wrote ", printable(path), ": forced, and failed, in ", race.confirmations, " of ", race.confirmations,
+              " runs",
+              race.confirmations < Finding::kConfirmations
+                  ? cat("; the command is too slow for the usual ", Finding::kConfirmations)
+                  : "",
+              ".\n"));
   }
 
   void write_draft(const Finding& finding) {
     const bool is_time_out = finding.kind == Finding::Kind::kTimeOut;
     draft_ = next_path();
-    file(draft_).write(text_of(finding, is_time_out ? "A time-out, not a race: the command gives up when " : "Not confirmed: the command failed when "));
+    file(draft_).write(text_of(finding, is_time_out ? "A time-out, not a race: the command gives up when "
+                                                    : "Not confirmed: the command failed when "));
   }
 
  private:
-  [[nodiscard]] OutputFile file(const std::string& path) const { return {path, OutputFile::Kind::kScenario, options_.force}; }
+  [[nodiscard]] OutputFile file(const std::string& path) const {
+    return {path, OutputFile::Kind::kScenario, options_.force};
+  }
   [[nodiscard]] std::string next_path() const { return draft_.empty() ? path_of(races_.size() + 1) : draft_; }
 
   /// Where the race with this number goes, from 1. With no `-o`, that is the first name which no file has.
   [[nodiscard]] std::string path_of(size_t number) const {
     const auto numbered = [](fs::path path, size_t which) {
-      return which == 1 ? path : path.replace_filename(cat(path.stem().string(), "-", which, path.extension().string()));
+      return which == 1 ? path
+                        : path.replace_filename(cat(path.stem().string(), "-", which, path.extension().string()));
     };
     if (!options_.output.empty()) return numbered(options_.output, is_stream() ? 1 : number);
     size_t free = 1;
@@ -153,13 +168,16 @@ int hunt(const HuntOptions& options) {
                       },
                   .secrets = placeholders.secrets()};
   const auto point_to_draft = [&files] {
-    return files.draft().empty() ? "" : cat("Wrote ", printable(files.draft()), " to go on from. It is no confirmed race.\n");
+    return files.draft().empty()
+               ? ""
+               : cat("Wrote ", printable(files.draft()), " to go on from. It is no confirmed race.\n");
   };
   try {
     const Hunt::Result result = hunt.run(base, folder);
     const bool found = !files.races().empty();
     if (result.best_other() != nullptr && (!found || !files.draft().empty())) files.write_draft(*result.best_other());
-    print(options.json ? hunt_json(result, files.races(), files.draft()) : closing_words(result, found) + point_to_draft());
+    print(options.json ? hunt_json(result, files.races(), files.draft())
+                       : closing_words(result, found) + point_to_draft());
     return found ? 0 : 1;
   } catch (const Interrupted&) {
     if (!options.json) print(point_to_draft());

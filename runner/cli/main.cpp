@@ -136,7 +136,8 @@ class CommandLine {
     command->add_option("--after-env", gate_.after_env, "NAME=VALUE, with the fix")->allow_extra_args(false);
     command->add_option("--mutant", gate_.gate.mutants, "A patch that must bring the bug back")
         ->allow_extra_args(false);
-    command->add_option("--hunt", gate_.hunt, "Hunt around the fix for this long; 0s for not at all")->capture_default_str();
+    command->add_option("--hunt", gate_.hunt, "Hunt around the fix for this long; 0s for not at all")
+        ->capture_default_str();
     command->add_option("--carry", gate_.gate.carried, "A path that each revision gets from the working tree")
         ->allow_extra_args(false);
 

@@ -3,9 +3,10 @@
 namespace miscue {
 
 const Strings& family_names() {
-  static const Strings names = {"open",   "stat",    "read",     "write",  "close", "list", "rename", "link", "unlink",
-                                "mkdir",  "rmdir",   "truncate", "chmod",  "sync",  "lock", "unlock", "bind", "listen",
-                                "accept", "connect", "spawn",    "thread", "exec",  "exit", "wait",   "kill", "sleep", "chdir", "umask"};
+  static const Strings names = {"open",   "stat",   "read",   "write",    "close", "list",   "rename", "link",
+                                "unlink", "mkdir",  "rmdir",  "truncate", "chmod", "sync",   "lock",   "unlock",
+                                "bind",   "listen", "accept", "connect",  "spawn", "thread", "exec",   "exit",
+                                "wait",   "kill",   "sleep",  "chdir",    "umask"};
   return names;
 }
 

@@ -17,7 +17,8 @@ void beside_the_plain_command(benchmark::State& state, const std::string& comman
 
 void node_tests(benchmark::State& state, const char* runner, const char* point) {
   const Scratch scratch;
-  run({"sh", "-c", "mkdir node_modules && ln -s \"$0\"/* \"$0\"/.bin node_modules/", MISCUE_SOURCE_DIR "/tests/runtimes/node_modules"});
+  run({"sh", "-c", "mkdir node_modules && ln -s \"$0\"/* \"$0\"/.bin node_modules/",
+       MISCUE_SOURCE_DIR "/tests/runtimes/node_modules"});
   Scratch::write("package.json", "{}");
   Scratch::write("work.test.js", R"(const { stat } = require("node:fs/promises");
 async function last() {

@@ -5,8 +5,8 @@
 #include "runner/commands/hunt/calls/accesses.h"
 #include "runner/commands/hunt/calls/candidate_queue.h"
 #include "runner/commands/hunt/calls/plan_steps.h"
-#include "runner/commands/hunt/symptom.h"
 #include "runner/commands/hunt/calls/window.h"
+#include "runner/commands/hunt/symptom.h"
 #include "runner/scenario/write.h"
 
 namespace miscue::test {
@@ -229,7 +229,9 @@ TEST(HuntSymptom, IsTheErrorWithoutWhatWillDifferNextTime) {
 }
 
 TEST(HuntSymptom, IsTheSameWhateverItsNumbersAndKeepsOnlyWhatAllRunsShow) {
-  const auto printing = [](const std::string& text) { return RunRecord{.exit = 1, .outputs = {{"stderr", text, text.size()}}}; };
+  const auto printing = [](const std::string& text) {
+    return RunRecord{.exit = 1, .outputs = {{"stderr", text, text.size()}}};
+  };
   Symptom symptom(printing("error: too few keys: 3\n"), "");
   EXPECT_TRUE(symptom.is_in(printing("error: too few keys: 5\n")));
   EXPECT_TRUE(symptom.narrow(printing("error: too few keys: 5\n")));
@@ -237,7 +239,8 @@ TEST(HuntSymptom, IsTheSameWhateverItsNumbersAndKeepsOnlyWhatAllRunsShow) {
 }
 
 TEST(HuntFocus, TakesLinesFromTheStacksOfEveryLanguage) {
-  const Focus focus = Focus::of_output("at run (/ci/src/a.ts:12:5)\n\tat A.run(A.java:30)\n  File \"/ci/b.py\", line 7, in f\n  c_test.go:9: no");
+  const Focus focus = Focus::of_output(
+      "at run (/ci/src/a.ts:12:5)\n\tat A.run(A.java:30)\n  File \"/ci/b.py\", line 7, in f\n  c_test.go:9: no");
   for (const auto& [file, line] : {std::pair("src/a.ts", 12), {"A.java", 30}, {"b.py", 7}, {"c_test.go", 9}})
     EXPECT_EQ(focus.interest_in({.file = file, .line = line}), 3) << file;
   EXPECT_EQ(focus.interest_in({.file = "b.py", .line = 10}), 2);

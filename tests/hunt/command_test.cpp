@@ -95,12 +95,15 @@ mkdir two & sleep 0.03; [ -e two ] || { echo "error: no pear was found"; exit 1;
 TEST_F(Hunting, LooksOnlyForTheFailureThatALogShows) {
   write("test.sh", kTwoRaces);
   for (const std::string_view words : {"error: the apple is missing", "error: no pear was found"}) {
-    write("ci.log", cat("\xEF\xBB\xBF" "2031-01-01T10:00:00Z \x1b[31m", words, "\x1b[0m\r\nProcess completed with exit code 1.\r\n"));
+    write("ci.log", cat("\xEF\xBB\xBF"
+                        "2031-01-01T10:00:00Z \x1b[31m",
+                        words, "\x1b[0m\r\nProcess completed with exit code 1.\r\n"));
     EXPECT_TRUE(ended(sh("miscue hunt -o race.yaml --like ci.log --budget 90s -- ./test.sh"), 0));
     EXPECT_THAT(read("race.yaml"), HasSubstr(cat("shows: {stdout: \"", words)));
   }
   write("ci.log", "error: something else altogether\n");
-  EXPECT_TRUE(ended(sh("miscue hunt -o other.yaml --like - --budget 90s -- ./test.sh <ci.log"), 1, {"not like the one given"}));
+  EXPECT_TRUE(
+      ended(sh("miscue hunt -o other.yaml --like - --budget 90s -- ./test.sh <ci.log"), 1, {"not like the one given"}));
   EXPECT_EQ(read("other.yaml"), "(no such file)");
 }
 
@@ -128,15 +131,17 @@ mkdir one & sleep 0.03; [ -e one ] || { echo "it is missing"; exit 1; }
 
 TEST_F(Hunting, KeepsTheBestSoFarWhenItIsInterrupted) {
   write("test.sh", kStopsAtTheDraft);
-  EXPECT_TRUE(ended(sh(R"(set -m; mkfifo seen; miscue hunt -j 1 --budget 90s -- ./test.sh & read -r _ <seen; kill -INT $!; wait $!)"),
-                    128 + SIGINT, {"Wrote race.yaml to go on from"}));
+  EXPECT_TRUE(ended(
+      sh(R"(set -m; mkfifo seen; miscue hunt -j 1 --budget 90s -- ./test.sh & read -r _ <seen; kill -INT $!; wait $!)"),
+      128 + SIGINT, {"Wrote race.yaml to go on from"}));
   EXPECT_THAT(read("race.yaml"), HasSubstr("# Not confirmed"));
   EXPECT_TRUE(ended(sh("mv race.yaml draft.yaml; miscue run draft.yaml"), 1, {"the bug shows"}));
 }
 
 TEST_F(Hunting, EndsWithItsBudgetThoughAFailureIsStillBeingShrunk) {
   write("test.sh", kStopsAtTheDraft);
-  EXPECT_TRUE(ended(sh("miscue hunt -j 1 --budget 4s -- ./test.sh"), 1, {"Not confirmed", "it is missing", "to go on from"}));
+  EXPECT_TRUE(
+      ended(sh("miscue hunt -j 1 --budget 4s -- ./test.sh"), 1, {"Not confirmed", "it is missing", "to go on from"}));
 }
 
 TEST_F(Hunting, CallsItATimeOutOnlyIfTheCommandWaitsOutTheHold) {
@@ -146,7 +151,8 @@ mkdir one &
 timeout 0.7 sh -c 'until [ -e one ]; do sleep 0.01; done' || { echo "gave up waiting"; exit 1; }
 sleep 0.6
 )");
-  EXPECT_TRUE(ended(sh("miscue hunt --budget 25s -- ./test.sh"), 1, {"Time-out, not a race", "gave up waiting", "to go on from"}));
+  EXPECT_TRUE(ended(sh("miscue hunt --budget 25s -- ./test.sh"), 1,
+                    {"Time-out, not a race", "gave up waiting", "to go on from"}));
   EXPECT_TRUE(ended(sh("miscue run race.yaml"), 1, {"the bug shows"}));
 }
 

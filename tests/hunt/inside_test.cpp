@@ -15,7 +15,8 @@ struct Flaky {
   const char* text;
 };
 
-const Flaky kLateResult = {"late_result", "main.mjs", "", "node main.mjs", "await: main.mjs", R"(import { stat } from "node:fs/promises";
+const Flaky kLateResult = {"late_result",   "main.mjs",        "",
+                           "node main.mjs", "await: main.mjs", R"(import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 let size;
 const loading = stat(".").then((about) => { size = about.size; });
@@ -32,7 +33,8 @@ await (process.env.FIXED ? painting : new Promise((done) => setTimeout(done, 40)
 if (!painted) throw new Error("not painted yet");
 )"};
 
-const Flaky kLostUpdate = {"lost_update", "main.py", "", "\"$PYTHON\" main.py", "total", R"(import contextlib, os, threading
+const Flaky kLostUpdate = {"lost_update",         "main.py", "",
+                           "\"$PYTHON\" main.py", "total",   R"(import contextlib, os, threading
 lock = threading.Lock() if "FIXED" in os.environ else contextlib.nullcontext()
 total = 0
 def add():
@@ -48,9 +50,13 @@ for thread in threads:
 assert total == 2, "an update was lost"
 )"};
 
-const Flaky kInLibrary = {"in_library", "main.py",
-                          R"(mkdir site-packages; printf 'total = 0\ndef add():\n    global total\n    seen = total\n    total = seen + 1\n' >site-packages/tally.py)",
-                          "\"$PYTHON\" -B main.py", "tally.py", R"(import os, sys, threading
+const Flaky kInLibrary = {
+    "in_library",
+    "main.py",
+    R"(mkdir site-packages; printf 'total = 0\ndef add():\n    global total\n    seen = total\n    total = seen + 1\n' >site-packages/tally.py)",
+    "\"$PYTHON\" -B main.py",
+    "tally.py",
+    R"(import os, sys, threading
 sys.path.append("site-packages")
 import tally
 threads = [threading.Thread(target=tally.add) for _ in range(2)]
@@ -63,7 +69,8 @@ for thread in threads:
 assert tally.total == 2, "an update was lost"
 )"};
 
-const Flaky kLateField = {"late_field", "Main.java", "javac Main.java", "java -XX:TieredStopAtLevel=1 Main", "Main.java", R"(public class Main {
+const Flaky kLateField = {"late_field", "Main.java",           "javac Main.java", "java -XX:TieredStopAtLevel=1 Main",
+                          "Main.java",  R"(public class Main {
   static volatile String state;
   public static void main(String[] args) throws Exception {
     Thread worker = new Thread(() -> {
@@ -102,7 +109,8 @@ func main() {
 }
 )"};
 
-const Flaky kCrowd = {"crowd", "main.c", "cc -g -pthread main.c -o main", "./main", "nth: every", R"(#include <assert.h>
+const Flaky kCrowd = {"crowd",  "main.c",     "cc -g -pthread main.c -o main",
+                      "./main", "nth: every", R"(#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 static int is_ready;
@@ -126,7 +134,8 @@ int main(void) {
 }
 )"};
 
-const Flaky kDeadlock = {"deadlock", "main.rs", "rustc -g main.rs", "./main", "timed_out: true", R"(use std::sync::Mutex;
+const Flaky kDeadlock = {"deadlock", "main.rs",         "rustc -g main.rs",
+                         "./main",   "timed_out: true", R"(use std::sync::Mutex;
 static LEFT: Mutex<()> = Mutex::new(());
 static RIGHT: Mutex<()> = Mutex::new(());
 fn main() {
@@ -152,7 +161,8 @@ class HuntedInside : public Runtime, public ::testing::WithParamInterface<Flaky>
 };
 
 INSTANTIATE_TEST_SUITE_P(Each, HuntedInside,
-                         ::testing::Values(kLateResult, kStalledLoop, kLostUpdate, kInLibrary, kLateField, kOtherCase, kCrowd, kDeadlock),
+                         ::testing::Values(kLateResult, kStalledLoop, kLostUpdate, kInLibrary, kLateField, kOtherCase,
+                                           kCrowd, kDeadlock),
                          [](const auto& flaky) { return flaky.param.name; });
 
 TEST_P(HuntedInside, BecomesAScenarioThatTheGateAccepts) {
@@ -184,11 +194,13 @@ if (!ran) throw new Error("impossible");
 
 TEST_F(HuntingInside, SaysSoWhenItSeesNoSource) {
   write("main.c", kCrowd.text);
-  EXPECT_TRUE(ended(sh("cc -pthread main.c -o main && FIXED=1 miscue hunt --budget 3s -- ./main"), 1, {"native code built with -g"}));
+  EXPECT_TRUE(ended(sh("cc -pthread main.c -o main && FIXED=1 miscue hunt --budget 3s -- ./main"), 1,
+                    {"native code built with -g"}));
 }
 
 TEST_F(HuntingInside, KeepsASecretInTheSourceOutOfTheFile) {
-  write("main.mjs", replace_all(kLateResult.text, "size = about.size;", "size = 'sk-ant-api03-abcdefghijklmnopqrstuvwxyz';"));
+  write("main.mjs",
+        replace_all(kLateResult.text, "size = about.size;", "size = 'sk-ant-api03-abcdefghijklmnopqrstuvwxyz';"));
   EXPECT_TRUE(ended(sh("miscue hunt --budget 100s -- node main.mjs"), 0, {"main.mjs:4"}));
   EXPECT_THAT(read("race.yaml"), Not(HasSubstr("sk-ant")));
 }
@@ -216,13 +228,15 @@ order: [names.reached, other, names]
 bug: {shows: {stderr: two owners}}
 )");
   EXPECT_TRUE(ended(sh("miscue gate race.yaml --repeat 2 --after-env MOVED=1 --hunt 0s"), 0));
-  EXPECT_TRUE(ended(sh("miscue gate race.yaml --repeat 2 --after-env MOVED=1 --hunt 100s"), 1, {"not fixed, only moved"}));
+  EXPECT_TRUE(
+      ended(sh("miscue gate race.yaml --repeat 2 --after-env MOVED=1 --hunt 100s"), 1, {"not fixed, only moved"}));
 }
 
 TEST_F(HuntingInside, APointForEveryArrivalHoldsThemAllUntilItsListEnds) {
   write("main.c", kCrowd.text);
   ASSERT_TRUE(ended(sh(kCrowd.build), 0));
-  const std::string yaml = "run: ./main\npoints: {all: {line: 'main.c:9', nth: every}, uses: {line: main.c, code: assert(}}\norder: ";
+  const std::string yaml =
+      "run: ./main\npoints: {all: {line: 'main.c:9', nth: every}, uses: {line: main.c, code: assert(}}\norder: ";
   EXPECT_TRUE(ended(run(yaml + "[all.reached, uses.blocked]", "--repeat 10"), 1, {"10 of 10 failed; 10 forced"}));
   EXPECT_TRUE(ended(run(yaml + "[all, uses]"), 2, {"write all.reached"}));
   EXPECT_TRUE(ended(run(yaml + "[uses]"), 2, {"or is in the order"}));

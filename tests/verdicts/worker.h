@@ -39,7 +39,8 @@ bug: {shows: {stderr: no result yet}}
 
   Outcome gate_with(const std::string& then, const std::string& flags = "") {
     write("then", then);
-    return sh(R"(miscue gate race.yaml --hunt 2s --repeat 1 --before-env THEN=: --after-env "THEN=`cat then`" )" + flags);
+    return sh(R"(miscue gate race.yaml --hunt 2s --repeat 1 --before-env THEN=: --after-env "THEN=`cat then`" )" +
+              flags);
   }
 
   void add_line(const std::string& line) { write("race.yaml", read("race.yaml") + line + "\n"); }

@@ -55,7 +55,9 @@ int Focus::interest_in(const SourcePlace& place) const {
   const std::string file(base_name(place.file));
   int interest = 0;
   for (auto named = lines_.lower_bound({file, 0}); named != lines_.end() && named->first == file; ++named)
-    interest = std::max(interest, named->second == place.line ? 3 : std::abs(named->second - place.line) <= kNearby ? 2 : 1);
+    interest = std::max(interest, named->second == place.line                       ? 3
+                                  : std::abs(named->second - place.line) <= kNearby ? 2
+                                                                                    : 1);
   return interest;
 }
 

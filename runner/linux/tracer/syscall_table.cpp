@@ -135,8 +135,7 @@ void add_descriptor_calls(std::vector<SyscallSpec>& rows) {
   add(kSync, {"fsync", "fdatasync", "syncfs", "sync_file_range"});
   add(kListen, {"listen"});
   add(kAccept, {"accept", "accept4"});
-  add(kOther,
-      {"fstat", "fchown", "fallocate", "lseek", "ioctl", "dup", "dup2", "dup3", "shutdown", "setsockopt"});
+  add(kOther, {"fstat", "fchown", "fallocate", "lseek", "ioctl", "dup", "dup2", "dup3", "shutdown", "setsockopt"});
   rows.push_back({.name = "bind", .family = kBind, .fd = 0, .has_address = true});
   rows.push_back({.name = "connect", .family = kConnect, .fd = 0, .has_address = true});
   rows.push_back({.name = "flock", .family = kLock, .only = {1, LOCK_UN, 0}, .fd = 0});
@@ -150,7 +149,7 @@ void add_descriptor_calls(std::vector<SyscallSpec>& rows) {
 void add_process_calls(std::vector<SyscallSpec>& rows) {
   rows.insert(rows.end(), {
                               {"umask", kUmask},
-{"sync", kSync},
+                              {"sync", kSync},
                               {"msync", kSync},
                               {"fork", kSpawn},
                               {"vfork", kSpawn},

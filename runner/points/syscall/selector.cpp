@@ -52,7 +52,8 @@ SyscallSelector SyscallSelector::read(Fields& point, const std::vector<Link>& /*
     name->problems().add_unknown(name->node(), "this machine has no system call " + quote(it.syscall), syscall_names());
 
   FamilyKeys keys{point, it.family};
-  if (const auto path = keys.except("path", {kSpawn, kThread, kExit, kWait, kKill, kSleep, kUmask})) it.path = path->path();
+  if (const auto path = keys.except("path", {kSpawn, kThread, kExit, kWait, kKill, kSleep, kUmask}))
+    it.path = path->path();
   if (const auto fd = keys.only("fd", {kRead, kWrite, kClose, kList, kTruncate, kChmod, kSync, kLock, kUnlock, kBind,
                                        kListen, kAccept, kConnect, kChdir})) {
     it.fd = static_cast<int>(fd->integer(0));

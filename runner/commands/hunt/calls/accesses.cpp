@@ -75,7 +75,8 @@ std::vector<Access> Accesses::of(OpIndex index) const {
   }
   // All the threads of a process share these, and its children start with them.
   if (op.family == kChdir || op.is_relative || op.family == kSpawn)
-    accesses.push_back(access_to(Thing::kWorkingFolder, op.actor.pid, op.family == kChdir ? Role::kChanges : Role::kUses));
+    accesses.push_back(
+        access_to(Thing::kWorkingFolder, op.actor.pid, op.family == kChdir ? Role::kChanges : Role::kUses));
   if (is_among(op.family, {kUmask, kMkdir, kSpawn}) || op.mode == OpenMode::kCreate)
     accesses.push_back(access_to(Thing::kUmask, op.actor.pid, op.family == kUmask ? Role::kChanges : Role::kUses));
   if (op.family == kSpawn) accesses.push_back(access_to(Thing::kOpenFiles, op.actor.pid, Role::kUses));

@@ -12,10 +12,11 @@ std::string verb_for(const Pattern& selector) {
   if (selector.family == Family::kOther) return "passes";
   if (selector.mode == OpenMode::kCreate) return "creates";
   // In the order of the families.
-  constexpr std::array kVerbs = {"opens",           "checks",  "reads", "writes",  "closes",  "lists",    "renames",
-                                 "links",           "removes", "makes", "removes", "empties", "chmods",   "syncs",
-                                 "locks",           "unlocks", "binds", "listens", "accepts", "connects", "spawns",
-                                 "starts a thread", "runs",    "exits", "waits",   "signals", "sleeps", "enters", "sets its umask"};
+  constexpr std::array kVerbs = {"opens",   "checks",   "reads",   "writes",          "closes",        "lists",
+                                 "renames", "links",    "removes", "makes",           "removes",       "empties",
+                                 "chmods",  "syncs",    "locks",   "unlocks",         "binds",         "listens",
+                                 "accepts", "connects", "spawns",  "starts a thread", "runs",          "exits",
+                                 "waits",   "signals",  "sleeps",  "enters",          "sets its umask"};
   static_assert(kVerbs.size() == static_cast<size_t>(Family::kOther));
   return kVerbs[static_cast<size_t>(selector.family)];
 }
@@ -123,7 +124,10 @@ std::string tell_story(const Plan& plan) {
               ? cat(perturbation.until->who, " gets what ", perturbation.held.who, " writes in two pieces")
               : cat(doing(perturbation.held), " and gets {error: ", errno_name(*perturbation.fault->error), "}"));
     } else if (!perturbation.until) {
-      clauses.push_back(cat(perturbation.is_timed ? "there is a pause of " + format_duration(perturbation.patience) + " " : "there is a long pause ", is_on_return ? "after " : "before ", doing(perturbation.held)));
+      clauses.push_back(cat(perturbation.is_timed
+                                ? "there is a pause of " + format_duration(perturbation.patience) + " "
+                                : "there is a long pause ",
+                            is_on_return ? "after " : "before ", doing(perturbation.held)));
     } else if (perturbation.form == Perturbation::Form::kRightBefore) {
       clauses.push_back(cat(doing(perturbation.held), " just before ", doing(*perturbation.until)));
     } else if (perturbation.form != Perturbation::Form::kPinned) {

@@ -51,7 +51,8 @@ class Refiner {
     for (Perturbation& one : plan) {
       one.is_timed = !one.until && !one.fault;
       one.patience = std::chrono::ceil<std::chrono::milliseconds>(one.patience);
-      if (one.until) scenario.patience = std::max({kLongPatience, 3 * one.patience, scenario.patience.value_or(Duration())});
+      if (one.until)
+        scenario.patience = std::max({kLongPatience, 3 * one.patience, scenario.patience.value_or(Duration())});
     }
     add_plan(plan, scenario);
     return scenario;
@@ -79,7 +80,8 @@ class Refiner {
   /// race. Otherwise the command has waited for the whole of the hold, up to its deadline.
   void settle_for_a_pause(const Perturbation& found) {
     const bool is_on_return = found.form == Perturbation::Form::kOnReturn;
-    Plan plan = {{.held = found.held, .form = is_on_return ? found.form : Perturbation::Form::kAfter, .is_timed = true}};
+    Plan plan = {
+        {.held = found.held, .form = is_on_return ? found.form : Perturbation::Form::kAfter, .is_timed = true}};
     for (const Duration pause : {kUsualPatience / 8, kUsualPatience * 4 / 5}) {
       plan.front().patience = std::chrono::ceil<std::chrono::milliseconds>(pause);
       if (!reproduce(plan)) continue;
@@ -100,7 +102,8 @@ class Refiner {
     const Perturbation& perturbation = lead.plan[index];
     if (!perturbation.has_list()) return settle(lead, index + 1);
     const IndexedTrace run(lead.trial.record, baseline_.vocabulary);
-    const std::optional<Window> window = Window::of(run, lead.trial.record->points[lead.held[index]], baseline_.passing);
+    const std::optional<Window> window =
+        Window::of(run, lead.trial.record->points[lead.held[index]], baseline_.passing);
     if (!window) return false;
     if (perturbation.fault) {
       is_impossible_ = is_impossible_ || drops_the_rest(run, window->held);
@@ -197,7 +200,8 @@ class Refiner {
       // If the runner gave up on a list, the two cannot change places under this plan.
       if (!turned->trial.record->stalls.empty()) continue;
       plan.back() = {party_of(run, pair.second), Perturbation::Form::kPinned, first, {}, {}, patience};
-      if (std::optional<FailedPlan> surer = reproduce(plan); surer && surer->trial.is_forced()) lead = *std::move(surer);
+      if (std::optional<FailedPlan> surer = reproduce(plan); surer && surer->trial.is_forced())
+        lead = *std::move(surer);
     }
     return lead;
   }

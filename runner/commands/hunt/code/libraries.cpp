@@ -8,9 +8,11 @@ Strings imported_libraries(const Course& course) {
   static const RE2 statement(R"((?:from ([\w.]+) )?import \(?([\w., ]+).*)");
   std::set<std::string> files;
   const auto add = [&files](const std::string& module) {
-    const bool is_basic = is_among({"threading", "asyncio", "concurrent", "queue", "multiprocessing", "os", "sys", "dis", "ctypes", "weakref",
-                                    "functools", "collections", "contextlib", "typing", "re", "enum", "types", "logging", "pytest", ""},
-                                   std::string_view(module).substr(0, module.find('.')));
+    const bool is_basic = is_among(
+        {"threading", "asyncio",   "concurrent",  "queue",      "multiprocessing", "os", "sys",  "dis",   "ctypes",
+         "weakref",   "functools", "collections", "contextlib", "typing",          "re", "enum", "types", "logging",
+         "pytest",    ""},
+        std::string_view(module).substr(0, module.find('.')));
     const std::string path = replace_all(module, ".", "/");
     if (!is_basic) files.insert({path + ".py", path + "/__init__.py"});
   };

@@ -14,7 +14,9 @@ TrialRequest FollowUp::attempt_for(std::span<const Pause> pauses) const {
 
 void shrink(const FollowUp& follow_up, Lead lead, std::vector<Pause> pauses) {
   follow_up.trials.activity = "shrinking a failure";
-  const auto worded = [&](const std::vector<Pause>& some) { return scenario_for(some, follow_up.trials.base(), follow_up.secrets); };
+  const auto worded = [&](const std::vector<Pause>& some) {
+    return scenario_for(some, follow_up.trials.base(), follow_up.secrets);
+  };
   const auto fails_with = [&](const std::vector<Pause>& some) {
     const std::optional<Trial> trial = follow_up.trials.run(follow_up.attempt_for(some));
     if (!lead.is_in(trial)) return false;
@@ -24,10 +26,12 @@ void shrink(const FollowUp& follow_up, Lead lead, std::vector<Pause> pauses) {
     return true;
   };
   if (!fails_with(pauses)) return follow_up.leads.close();
-  for (size_t part = (pauses.size() + 1) / 2; pauses.size() > 1 && part > 0; part = std::min(part / 2, pauses.size() / 2)) {
+  for (size_t part = (pauses.size() + 1) / 2; pauses.size() > 1 && part > 0;
+       part = std::min(part / 2, pauses.size() / 2)) {
     for (size_t from = 0; from < pauses.size() && pauses.size() > part && follow_up.leads.has_time_for(lead, 1);) {
       std::vector<Pause> fewer = pauses;
-      fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(from), fewer.begin() + static_cast<ptrdiff_t>(std::min(from + part, fewer.size())));
+      fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(from),
+                  fewer.begin() + static_cast<ptrdiff_t>(std::min(from + part, fewer.size())));
       const bool is_enough = fails_with(fewer);
       if (is_enough) pauses = std::move(fewer);
       if (!is_enough) from += part;
