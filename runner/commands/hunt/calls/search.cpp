@@ -74,6 +74,8 @@ bool CallSearch::take_turn() {
     if (trial.failed()) failures.emplace_back(index, std::move(trial));
     return true;
   });
+  // The likeliest first, whichever run has ended first.
+  std::ranges::sort(failures, {}, &std::pair<size_t, Trial>::first);
   for (auto& [index, trial] : failures) {
     if (std::optional<Lead> lead = leads_.take_up(attempts[index], std::move(trial)))
       refine(trials_, leads_, baseline_, items[index].plan, *std::move(lead));

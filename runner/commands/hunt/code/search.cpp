@@ -135,6 +135,8 @@ bool CodeSearch::try_ideas() {
     if (trial.failed()) failures.emplace_back(index, std::move(trial));
     return true;
   });
+  // The likeliest first, whichever run has ended first.
+  std::ranges::sort(failures, {}, &std::pair<size_t, Trial>::first);
   for (auto& [index, trial] : failures) {
     const size_t switches = Course(trial.record).switches();
     Failure failure{std::move(attempts[index]), std::move(trial), std::move(ideas[index].stalls), switches,
