@@ -58,7 +58,8 @@ Outcome Sandbox::sh(const std::string& script) const {
   setenv("XDG_STATE_HOME", (root_ + "/state").c_str(), 1);
   // In another locale, javac and cpack cannot find the folder, whose name has an accent.
   setenv("LC_ALL", "C.UTF-8", 1);
-  for (const char* name : {"GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "LANGUAGE"}) unsetenv(name);
+  // Test runners colour their output, and retry or skip some work, when they see that they run in CI.
+  for (const char* name : {"CI", "FORCE_COLOR", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "LANGUAGE"}) unsetenv(name);
   write("../script", script);
   // NOLINTNEXTLINE(cert-env33-c): running a shell is the point.
   const int status = std::system(R"(cd "$WORK" && unset MISCUE_DIR && PATH="$BIN:$PATH" TMPDIR="$SANDBOX/tmp" )"
