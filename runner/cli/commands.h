@@ -38,7 +38,7 @@ struct HuntOptions {
   std::string like;
   std::string shard;
   /// 0 if it was not given.
-  size_t jobs = 0;
+  std::optional<size_t> jobs;
   uint64_t seed = 0;
   bool faults = false;
   bool keep_going = false;

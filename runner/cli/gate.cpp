@@ -24,6 +24,7 @@ Gate gate_of(const GateOptions& options) {
   gate.before.env = assignments("--before-env", options.before_env);
   gate.after.env = assignments("--after-env", options.after_env);
   gate.hunt_budget = duration_option("--hunt", options.hunt);
+  gate.hunt_jobs = options.jobs;
   if (gate.before.revision.empty() && gate.before.env.empty() && gate.after.env.empty())
     throw std::runtime_error("gate needs to know what \"before\" is: give --before REF, or --before-env NAME=VALUE");
   for (const std::string& patch : gate.mutants) open_file(patch, O_RDONLY);

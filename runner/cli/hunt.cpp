@@ -155,7 +155,7 @@ int hunt(const HuntOptions& options) {
   const Scenario base = base_of(options, folder, placeholders);
   if (log::is_debugging()) start_debugging(placeholders.secrets());
   const Hunt hunt{.budget = duration_option("--budget", options.budget),
-                  .jobs = options.jobs > 0 ? std::optional(options.jobs) : std::nullopt,
+                  .jobs = options.jobs,
                   .faults = options.faults,
                   .seed = options.seed,
                   .shard = take_shard(options.shard),

@@ -80,7 +80,7 @@ class CommandLine {
     take_command(command, subject.command);
   }
 
-  static void take_jobs(CLI::App* command, size_t& jobs) {
+  static void take_jobs(CLI::App* command, auto& jobs) {
     command->add_option("-j,--jobs", jobs, "Runs at a time")->check(CLI::Range(size_t{1}, kMostAtOnce));
     take_debug(command);
   }

@@ -60,7 +60,7 @@ Reporter::Reporter(SuiteOptions options, SummaryFile opening, const std::vector<
 int Reporter::run(const std::function<void(Suite)>& work) {
   try {
     work({[this](const Heading& scenario, const RunEvidence& run) { store_->keep(scenario, run); },
-          [this](Summary summary) { add(std::move(summary)); }, options_.jobs, options_.load});
+          [this](Summary summary) { add(std::move(summary)); }, options_.jobs.value_or(1), options_.load});
   } catch (const Interrupted&) {
     finish({cat("the ", opening_.command, " was interrupted")});
     throw;

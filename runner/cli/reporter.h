@@ -11,7 +11,7 @@ namespace miscue::cli {
 struct SuiteOptions {
   Strings paths;
   size_t repeat = 1;
-  size_t jobs = 1;
+  std::optional<size_t> jobs;
   size_t load = 0;
   bool json = false;
   bool verbose = false;

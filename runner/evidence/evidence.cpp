@@ -79,7 +79,7 @@ Strings remarks_on(const Scenario& scenario, const RunRecord& record, const Verd
     if (!stall.proof.empty()) remarks.push_back(stall.proof);
   }
   if (record.timed_out) {
-    remarks.push_back(cat(record.ended_early ? "every thread was blocked for good, so it would have timed out after "
+    remarks.push_back(cat(record.ended_early ? "no thread could move again in time, so it would have timed out after "
                                              : "timed out after ",
                           format_duration(scenario.timeout), record.waiters.empty() ? "" : ", with:\n",
                           list_waiters(record, record.waiters)));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runner/model/operation_record.h"
+#include "runner/model/run_clock.h"
 
 namespace miscue {
 
@@ -64,7 +65,7 @@ class TraceWriter {
   std::optional<size_t> add(const OperationRecord& seen);
   Trace::Op& at(size_t index) { return trace_.ops[index]; }
   /// In microseconds, as the trace counts them.
-  [[nodiscard]] int64_t now() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }
+  [[nodiscard]] int64_t now() const { return micros_since(start_); }
 
  private:
   Trace::Word word(const std::string& text);

@@ -67,7 +67,7 @@ std::shared_ptr<const Child> Children::start(const Command& command, const Owner
   if (log::is_debugging()) log::debug(cat("starting ", shell_words(how.args), is_traced ? ", traced" : ""));
   Tracee launched = is_traced ? launch_traced(std::move(how), tracer_) : Tracee{launch(std::move(how))};
   child->pid = launched.pid;
-  entries_.push_back({child, std::move(launched.excuse), std::move(out.read), std::move(err.read), is_relayed});
+  entries_.push_back({child, std::move(launched.excuse), {std::move(out.read)}, {std::move(err.read)}, is_relayed});
   return child;
 }
 
@@ -75,35 +75,34 @@ std::shared_ptr<const Child> Children::follow(pid_t orphan, const Owner& owner) 
   return entries_.emplace_back(Entry{std::make_shared<Child>(Child{.owner = owner, .pid = orphan})}).child;
 }
 
-bool Children::take_output(Fd& pipe, Transcript& transcript, bool is_relayed) const {
-  if (!pipe) return false;
+bool Children::take_output(Stream& stream, Transcript& transcript, bool is_relayed) const {
+  if (!stream.pipe) return false;
   std::array<char, 64 * kKiB> buffer;
-  const ssize_t size = read(pipe.get(), buffer.data(), buffer.size());
-  if (size == 0) pipe.close();
+  const ssize_t size = read(stream.pipe.get(), buffer.data(), buffer.size());
+  if (size == 0) stream.pipe.close();
   if (size <= 0) return false;
   std::string_view bytes(buffer.data(), size);
+  if (std::exchange(stream.owes_break, false) && bytes.starts_with('\n')) bytes.remove_prefix(1);
   std::string cleaned;
   for (const auto& [notice, replacement] : workspace_.surroundings().notices) {
-    cleaned = std::string(bytes);
     // A runtime prints its notice in one write, which a pipe does not split. Only the line break may follow by itself.
-    const bool lacks_break = cleaned.ends_with(std::string_view(notice).substr(0, notice.size() - 1));
-    if (lacks_break && await_ready(pipe.get(), POLLIN, Clock::now() + std::chrono::seconds(1)) != 0)
-      cleaned += read_all(pipe.get(), 1);
-    bytes = cleaned = replace_all(cleaned, notice, replacement);
+    const bool lacks_break = bytes.ends_with(std::string_view(notice).substr(0, notice.size() - 1));
+    stream.owes_break = stream.owes_break || lacks_break;
+    bytes = cleaned = replace_all(cat(bytes, lacks_break ? "\n" : ""), notice, replacement);
   }
   is_relayed ? write_all(STDERR_FILENO, bytes, "to stderr") : transcript.append(bytes);
   return true;
 }
 
 void Children::watch(Poller& poller) {
-  std::erase_if(entries_, [](const Entry& entry) { return entry.child->exit && !entry.out && !entry.err; });
+  std::erase_if(entries_, [](const Entry& entry) { return entry.child->exit && !entry.out.pipe && !entry.err.pipe; });
   // By index, since a callback may start a child and so move the entries.
   for (size_t i = 0; i < entries_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-    if (entries_[i].out)
-      poller.on_readable(entries_[i].out.get(),
+    if (entries_[i].out.pipe)
+      poller.on_readable(entries_[i].out.pipe.get(),
                          [this, i] { take_output(entries_[i].out, entries_[i].child->out, false); });
-    if (entries_[i].err)
-      poller.on_readable(entries_[i].err.get(),
+    if (entries_[i].err.pipe)
+      poller.on_readable(entries_[i].err.pipe.get(),
                          [this, i] { take_output(entries_[i].err, entries_[i].child->err, entries_[i].is_relayed); });
   }
 }

@@ -69,16 +69,22 @@ class Children {
   [[nodiscard]] std::string command_of(pid_t pid) const;
 
  private:
+  struct Stream {
+    Fd pipe;
+    /// Whether the last read ended in a notice, whose line break is still to come.
+    bool owes_break = false;
+  };
+
   struct Entry {
     std::shared_ptr<Child> child;
     Fd excuse;
-    Fd out;
-    Fd err;
+    Stream out;
+    Stream err;
     /// Whether `err` only passes through us, to our own stderr.
     bool is_relayed = false;
   };
 
-  bool take_output(Fd& pipe, Transcript& transcript, bool is_relayed) const;
+  bool take_output(Stream& stream, Transcript& transcript, bool is_relayed) const;
 
   const Workspace& workspace_;
   Tracer& tracer_;

@@ -5,6 +5,7 @@
 #include "runner/linux/proc.h"
 #include "runner/linux/process_tree.h"
 #include "runner/log/log.h"
+#include "runner/model/run_clock.h"
 #include "runner/run/checker.h"
 #include "runner/run/context.h"
 #include "runner/run/scheduler/early_end.h"
@@ -112,7 +113,7 @@ class Run {
     run_program();
     if (workspace_.is_full()) record_.warnings.emplace_back("the disk of TMPDIR is full, which may be what went wrong");
     inspect();
-    record_.duration_us = now_us();
+    record_.duration_us = micros_since(start_);
   }
 
  private:
@@ -131,8 +132,6 @@ class Run {
       poller.wait();
     }
   }
-
-  [[nodiscard]] int64_t now_us() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }
 
   void set_up() {
     const Clock::time_point deadline = start_ + scenario_.timeout;
@@ -162,13 +161,13 @@ class Run {
     scheduler_.begin();
 
     const Clock::time_point deadline = start_ + scenario_.timeout + time_added(request_.holds, scenario_);
-    EarlyEnd early_end(run_, scheduler_);
+    EarlyEnd early_end(run_, scheduler_, std::chrono::ceil<Duration>(deadline - start_));
     record_.ended_early =
         keep_until(
             [&](Poller& poller) { return run_.program->exit || (!request_.runs_to_end && early_end.has_come(poller)); },
             deadline) &&
         !run_.program->exit;
-    record_.exit_us = now_us();
+    record_.exit_us = micros_since(start_);
     const bool ended = run_.program->exit.has_value();
     if (ended) scheduler_.close();
     record_.timed_out = ended ? !keep_until([this](Poller& poller) { return scheduler_.is_settled(poller); }, deadline)

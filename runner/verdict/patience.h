@@ -13,6 +13,10 @@ constexpr Duration kUsualPatience = std::chrono::milliseconds(500);
 /// For what is seldom a wait for the held thread, and mostly just takes its time.
 constexpr Duration kLongPatience = std::chrono::seconds(3);
 
+/// A hang is proved in spite of a timer that is due only after the run's time-out, such as the ten minutes of `go
+/// test`. One that is nearer than this always counts, since a hunt waits for it to hear what went wrong.
+constexpr Duration kNearestHorizon = std::chrono::seconds(10);
+
 /// How long threads are held for some entries of one run, in place of the scenario's patience.
 using Holds = std::map<EntryId, Duration>;
 

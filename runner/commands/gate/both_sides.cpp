@@ -39,12 +39,13 @@ Summary replay(const Finding& finding, Task side) {
   return summary_of_one(side);
 }
 
-Hunt hunt_for(const Task& side, Duration budget, size_t jobs, std::function<bool(const Finding&)> is_enough) {
+Hunt hunt_for(const Task& side, Duration budget, std::optional<size_t> jobs,
+              std::function<bool(const Finding&)> is_enough) {
   const auto injects_error = [](const Point& point) {
     return point.fault_of<SyscallSelector>() != nullptr && point.fault_of<SyscallSelector>()->error;
   };
   return {.budget = budget,
-          .jobs = jobs > 1 ? std::optional(jobs) : std::nullopt,
+          .jobs = jobs,
           .faults = std::ranges::any_of(side.file.scenario.points, injects_error),
           .keeps_going = true,
           .on_race = [](const Finding&) {},
@@ -52,13 +53,15 @@ Hunt hunt_for(const Task& side, Duration budget, size_t jobs, std::function<bool
           .confirmations = kConfirmationsOfSide};
 }
 
-Hunt::Result hunt_in(const Task& side, Duration budget, size_t jobs, std::function<bool(const Finding&)> is_enough) {
+Hunt::Result hunt_in(const Task& side, Duration budget, std::optional<size_t> jobs,
+                     std::function<bool(const Finding&)> is_enough) {
   return hunt_for(side, budget, jobs, std::move(is_enough)).run(without_order(side.file.scenario), side.base);
 }
 
 }  // namespace
 
-std::optional<Summary> hunt_around(const Task& after, const RunRecord& passed, Duration budget, size_t jobs) {
+std::optional<Summary> hunt_around(const Task& after, const RunRecord& passed, Duration budget,
+                                   std::optional<size_t> jobs) {
   std::vector<OperationRecord> operations;
   for (const PointRecord& point : passed.points) {
     if (point.matched && point.operation.actor.pid != 0) operations.push_back(point.operation);
@@ -76,7 +79,7 @@ std::optional<Summary> hunt_around(const Task& after, const RunRecord& passed, D
   return failure;
 }
 
-Hunted hunt_on_both_sides(const Task& before, const Task& after, Duration one_run, size_t jobs) {
+Hunted hunt_on_both_sides(const Task& before, const Task& after, Duration one_run, std::optional<size_t> jobs) {
   Hunted hunted;
   Duration budget = std::max(kSideBudget, kLeastRunsOfSide * one_run);
   const Hunt::Result earlier = hunt_in(before, budget, jobs, [&](const Finding& finding) {

@@ -15,11 +15,12 @@ struct Hunted {
 
 /// For a scenario some of whose points no longer match, as after a fix that takes away the thing raced for, and just as
 /// well after a rename. Hunts for the bug without the scenario's points and order. Throws `Interrupted`.
-Hunted hunt_on_both_sides(const Task& before, const Task& after, Duration one_run, size_t jobs);
+Hunted hunt_on_both_sides(const Task& before, const Task& after, Duration one_run, std::optional<size_t> jobs);
 
 /// A fix may only move the window. Hunts in what the points of a run that passed have to do with, and returns a run
 /// in which the same bug was forced, if it finds one. Throws `Interrupted`.
-std::optional<Summary> hunt_around(const Task& after, const RunRecord& passed, Duration budget, size_t jobs);
+std::optional<Summary> hunt_around(const Task& after, const RunRecord& passed, Duration budget,
+                                   std::optional<size_t> jobs);
 
 /// Makes each hold and delay of a run that passed longer in turn, to see whether the fix only outlasts it. The summary
 /// has a run for each, and the gate's objection if there is one. Nothing if nothing was held. Throws `Interrupted`.

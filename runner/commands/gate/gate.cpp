@@ -42,8 +42,9 @@ class GateRun {
     }
     for (size_t i = 0; i < after.size(); ++i) {
       // The after side of the others has had a wider hunt.
-      std::optional<Summary> moved =
-          needs_hunt(summaries[i]) ? std::nullopt : hunt_around(after[i], passed[i], gate_.hunt_budget, suite_.jobs);
+      std::optional<Summary> moved = needs_hunt(summaries[i])
+                                         ? std::nullopt
+                                         : hunt_around(after[i], passed[i], gate_.hunt_budget, gate_.hunt_jobs);
       if (moved) return (void)tell({found_by_hunt(*std::move(moved), after[i], kObjectionToMovedWindow)});
     }
     for (const std::string& patch : gate_.mutants) try_mutant(patch);
@@ -85,8 +86,8 @@ class GateRun {
 
   void hunt(const Task& before, const Task& after, std::vector<Summary>& summaries, size_t index) {
     Summary& runs = summaries[index];
-    Hunted hunted =
-        hunt_on_both_sides(before, after, Duration(runs.duration_us / static_cast<int64_t>(runs.runs)), suite_.jobs);
+    Hunted hunted = hunt_on_both_sides(before, after, Duration(runs.duration_us / static_cast<int64_t>(runs.runs)),
+                                       gate_.hunt_jobs);
     std::string objection = objection_after_hunt(runs, hunted.found);
     if (!hunted.failure) {
       if (objection.empty()) runs.example->remarks.push_back(note_after_hunt(runs, hunted.found));

@@ -23,6 +23,8 @@ struct Gate {
   Strings carried;
   /// For the hunt around the fix of each scenario.
   Duration hunt_budget{};
+  /// For all its hunts, which otherwise find out for themselves whether runs may overlap.
+  std::optional<size_t> hunt_jobs;
 
   /// Runs the tasks at each phase, up to the first that it refuses. `suite` is given every summary, with its phase and
   /// its objection. Throws if the gate cannot be set up, and `Interrupted`.

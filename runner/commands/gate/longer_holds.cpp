@@ -212,7 +212,7 @@ struct LongerRun {
 
 LongerRun run_longer(const Extension& extension, Duration more, bool observe) {
   // So that a report shows a round figure.
-  more = std::chrono::ceil<std::chrono::milliseconds>(more);
+  more = whole_milliseconds(more);
   Task task = extension.apply(more);
   task.observe = observe;
   Progress progress;

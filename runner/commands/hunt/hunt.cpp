@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fixture/base/units.h"
 #include "runner/commands/hunt/calls/search.h"
 #include "runner/commands/hunt/code/search.h"
 
@@ -39,7 +40,7 @@ class Hunter {
       TrialRequest alone{trials_.trial_scenario({})};
       // It may hang by itself now and then, which must not take the whole budget.
       const Duration limit = result_.failed_alone < 2 ? std::min(hunt_.budget / 6, trials_.left()) : trials_.left();
-      alone.scenario.timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max<Duration>(limit, 1s));
+      alone.scenario.timeout = whole_milliseconds(std::max<Duration>(limit, 1s));
       result_.fails_alone = trials_.run(alone);
       ++result_.alone;
       if (result_.fails_alone->failed()) continue;
@@ -55,16 +56,15 @@ class Hunter {
   /// one run to get going, and most races are there.
   void search() {
     constexpr int kShareOfStart = 8;
-    constexpr int kCostIfUnpromising = 4;
     std::vector<std::pair<RaceSearch*, Clock::duration>> open = {{&code_, {}}, {&calls_, {}}};
     while (!open.empty() && !leads_.is_done()) {
-      const bool is_early =
-          open.size() > 1 && code_.is_promising() && Clock::now() - start_ < hunt_.budget / kShareOfStart;
+      const bool is_early = open.size() > 1 && code_.prospect() == Prospect::kGood &&
+                            Clock::now() - start_ < hunt_.budget / kShareOfStart;
       const auto next =
           is_early ? open.begin() : std::ranges::min_element(open, {}, [](const auto& one) { return one.second; });
       if (!is_early) leads_.prepare_for_many_runs();
       const Clock::time_point began = Clock::now();
-      const int cost = next->first->is_promising() ? 1 : kCostIfUnpromising;
+      const int cost = static_cast<int>(next->first->prospect());
       const bool goes_on = next->first->take_turn();
       next->second += is_early ? Clock::duration() : cost * (Clock::now() - began);
       if (!goes_on) open.erase(next);

@@ -35,6 +35,8 @@ struct Finding {
   /// One of the runs that confirmed it, or else the first that failed.
   Trial example;
   size_t confirmations = 0;
+  /// Whether each of those was a hang that did not have to wait for the time-out.
+  bool is_proved_hang = true;
 
   [[nodiscard]] bool is_race() const { return kind == Kind::kRace; }
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fixture/base/units.h"
 #include "runner/commands/hunt/overlap.h"
 #include "runner/verdict/patience.h"
 
@@ -65,8 +66,7 @@ std::optional<Lead> Leads::take_up(const TrialRequest& attempt, Trial trial) {
 Finding Leads::finding_of(const Lead& lead, const std::string& story, Scenario scenario) const {
   scenario.name = story;
   scenario.bug = lead.symptom.shows() ? std::optional(Bug{*lead.symptom.shows()}) : std::nullopt;
-  const Duration needed =
-      std::chrono::ceil<std::chrono::milliseconds>(lead.trial.file.scenario.timeout + trials_.slack);
+  const Duration needed = whole_milliseconds(lead.trial.file.scenario.timeout + trials_.slack);
   // A fixed program may use up the patience of each list, and that must not be taken for the hang.
   scenario.timeout = lead.symptom.is_hang() ? needed + kUsualPatience * std::ssize(scenario.order)
                                             : std::max(needed, trials_.base().timeout);
@@ -79,13 +79,13 @@ void Leads::draft(const Lead& lead, const std::string& story, Scenario scenario)
   if (hunt_.on_draft && std::ranges::all_of(result_.findings, &Finding::is_race)) hunt_.on_draft(*draft_);
 }
 
-Duration Leads::time_for(const Lead& lead, size_t runs) const {
-  return Duration(lead.trial.record->duration_us) * static_cast<int64_t>((runs + trials_.jobs - 1) / trials_.jobs);
+Duration Leads::time_for(Duration each, size_t runs) const {
+  return each * static_cast<int64_t>((runs + trials_.jobs - 1) / trials_.jobs);
 }
 
 bool Leads::has_time_for(const Lead& lead, size_t runs) const {
-  return trials_.left() > Duration(lead.trial.record->duration_us) * static_cast<int64_t>(runs) +
-                              time_for(lead, Finding::kFewestConfirmations + 1);
+  return trials_.left() >
+         lead.duration * static_cast<int64_t>(runs) + time_for(lead.duration, Finding::kFewestConfirmations + 1);
 }
 
 bool Leads::repeats(Finding& finding, Lead& lead, size_t times) {
@@ -95,6 +95,7 @@ bool Leads::repeats(Finding& finding, Lead& lead, size_t times) {
   try {
     trials_.activity = "confirming a race";
     trials_.run(std::vector(times - confirmed, attempt), [&](size_t, Trial trial) {
+      finding.is_proved_hang = finding.is_proved_hang && trial.record->timed_out && trial.record->ended_early;
       holds_up = trial.is_forced() && lead.is_in(trial) && lead.symptom.narrow(*trial.record);
       if (!holds_up) return false;
       trials_.activity = cat("confirming a race: ", finding.confirmations = ++confirmed, " of ", times);
@@ -124,7 +125,7 @@ void Leads::settle_patience(Finding& finding) {
     const Summary runs = trials_.run_with_experiment(plain);
     if (runs.result() == Result::kPass) finding.kind = Finding::Kind::kTimeOut;
     if (runs.count(OrderOutcome::kForced) == 0 || runs.result() != Result::kFail)
-      plain.patience = std::chrono::ceil<std::chrono::milliseconds>(longest * 3 / 2);
+      plain.patience = whole_milliseconds(longest * 3 / 2);
   }
   finding.scenario = std::move(plain);
 }
@@ -149,14 +150,17 @@ bool Leads::confirm(Lead& lead, const std::string& story, Scenario scenario) {
   draft(lead, story, finding.scenario);
   finding.kind = Finding::Kind::kRace;
   // The user should not wait long for what is nearly certain.
-  const Lead forced{lead.symptom, finding.example};
+  const Duration each(finding.example.record->duration_us);
   size_t times = hunt_.confirmations;
-  while (times > Finding::kFewestConfirmations && time_for(forced, times) > std::min(trials_.left(), hunt_.budget / 3))
+  while (times > Finding::kFewestConfirmations && time_for(each, times) > std::min(trials_.left(), hunt_.budget / 3))
     --times;
   Finding settled = finding;
   settle_patience(settled);
   if (settled.is_race() && !repeats(finding, lead, times)) return false;
   if (settled.is_race()) require_pass_alone();
+  // A hang that ends its run at once needs no short time-out, which a fixed program might miss on a slower machine.
+  if (finding.is_proved_hang)
+    settled.scenario.timeout = std::max(settled.scenario.timeout, std::min(trials_.base().timeout, kNearestHorizon));
   // What is left of the symptom is what every one of those runs showed.
   settled.scenario.bug = finding_of(lead, story, {}).scenario.bug;
   draft_ = {settled.kind, story, lead.symptom, settled.scenario, finding.example, finding.confirmations};

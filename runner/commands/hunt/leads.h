@@ -4,6 +4,9 @@
 
 namespace miscue {
 
+/// How likely some runs are to be worth their time. The value is how many times over that time counts.
+enum class Prospect : uint8_t { kGood = 1, kPoor = 4, kOnlyTools = 24 };
+
 /// One way of looking for a race.
 class RaceSearch {
  public:
@@ -11,8 +14,8 @@ class RaceSearch {
 
   /// Makes about as many runs as there are jobs, and follows up what fails. Returns false if nothing was left to try.
   virtual bool take_turn() = 0;
-  /// Whether what it would try next is likely to be worth the time.
-  [[nodiscard]] virtual bool is_promising() const = 0;
+  /// Of what it would try next.
+  [[nodiscard]] virtual Prospect prospect() const = 0;
   /// Says what it has covered.
   virtual void account(Hunt::Result& result) const = 0;
 };
@@ -21,6 +24,14 @@ class RaceSearch {
 struct Lead {
   Symptom symptom;
   Trial trial;
+  /// How long the quickest run took that showed it.
+  Duration duration{trial.record->duration_us};
+
+  /// Takes another run that showed it.
+  void note(const Trial& other) {
+    symptom.narrow(*other.record);
+    duration = std::min(duration, Duration(other.record->duration_us));
+  }
 
   [[nodiscard]] bool is_in(const std::optional<Trial>& other) const {
     return other && other->failed() && symptom.is_in(*other->record);
@@ -55,7 +66,7 @@ class Leads {
  private:
   [[nodiscard]] Finding finding_of(const Lead& lead, const std::string& story, Scenario scenario) const;
   [[nodiscard]] size_t count(Finding::Kind kind, const Trial& like) const;
-  [[nodiscard]] Duration time_for(const Lead& lead, size_t runs) const;
+  [[nodiscard]] Duration time_for(Duration each, size_t runs) const;
   bool repeats(Finding& finding, Lead& lead, size_t times);
   void settle_patience(Finding& finding);
   void require_pass_alone();

@@ -39,17 +39,13 @@ bool may_overlap(TrialRunner& trials) {
   // What these commands do is not traced.
   if (!trials.base().setup.empty() || trials.base().expect.command) return false;
   trials.activity = "seeing whether runs can overlap";
-  const TrialRequest traced{trials.trial_scenario(2 * trials.usual_time), "traced, for what it shares", true};
-  const auto is_private = [](const std::optional<Trial>& trial) {
-    return trial && !trial->record->timed_out && !changes_shared_file(*trial->record);
-  };
-  const std::optional<Trial> first = trials.run(traced);
+  const auto is_private = [](const RunRecord& run) { return !run.timed_out && !changes_shared_file(run); };
+  const RunRecord& first = *trials.traced_run(0).record;
   if (!is_private(first)) return false;
-  const std::set<int> ports = ports_of(*first->record);
+  const std::set<int> ports = ports_of(first);
   if (ports.empty()) return true;
-  const std::optional<Trial> second = trials.run(traced);
-  return is_private(second) &&
-         std::ranges::none_of(ports_of(*second->record), [&](int port) { return ports.contains(port); });
+  const RunRecord& second = *trials.traced_run(1).record;
+  return is_private(second) && std::ranges::none_of(ports_of(second), [&](int port) { return ports.contains(port); });
 }
 
 }  // namespace miscue

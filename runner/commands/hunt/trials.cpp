@@ -3,6 +3,9 @@
 #include <sched.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+
+#include "fixture/base/units.h"
 #include "runner/batch/batch.h"
 #include "runner/batch/suite.h"
 #include "runner/log/log.h"
@@ -36,7 +39,7 @@ Scenario TrialRunner::trial_scenario(Duration usual, Duration holds) const {
   Scenario scenario = base_;
   scenario.name = "";
   // The user gets to read this.
-  scenario.timeout = std::chrono::ceil<std::chrono::milliseconds>(3 * usual + 1s + holds);
+  scenario.timeout = whole_milliseconds(3 * usual + 1s + holds);
   scenario.bug = Bug{Checks{.timed_out = true}};
   return scenario;
 }
@@ -108,6 +111,23 @@ std::optional<Trial> TrialRunner::run(const TrialRequest& attempt) {
     return true;
   });
   return result;
+}
+
+std::vector<std::pair<size_t, Trial>> TrialRunner::failures_of(
+    std::span<const TrialRequest> attempts, const std::function<void(size_t, const Trial&)>& on_pass) {
+  std::vector<std::pair<size_t, Trial>> failures;
+  run(attempts, [&](size_t index, Trial trial) {
+    if (!trial.failed()) on_pass(index, trial);
+    if (trial.failed()) failures.emplace_back(index, std::move(trial));
+    return true;
+  });
+  std::ranges::sort(failures, {}, &std::pair<size_t, Trial>::first);
+  return failures;
+}
+
+const Trial& TrialRunner::traced_run(size_t number) {
+  while (traced_.size() <= number) traced_.push_back(*run({trial_scenario(3 * usual_time, 2s), "", true}));
+  return traced_[number];
 }
 
 Summary TrialRunner::run_with_experiment(const Scenario& scenario) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <string>
@@ -51,6 +52,11 @@ class TrialRunner {
   /// result. Throws `Interrupted`, `OutOfTime`, and if the command cannot be run as it is.
   void run(std::span<const TrialRequest> attempts, const std::function<bool(size_t, Trial)>& take);
   std::optional<Trial> run(const TrialRequest& attempt);
+  /// Returns the runs that failed, each with its index. They are in the order of the attempts, whichever ended first.
+  std::vector<std::pair<size_t, Trial>> failures_of(std::span<const TrialRequest> attempts,
+                                                    const std::function<void(size_t, const Trial&)>& on_pass);
+  /// The run of the command as it is, with its system calls listed, that has this number. It is made only once.
+  const Trial& traced_run(size_t number);
   /// Runs a scenario as `miscue run` would, with whatever experiment that takes.
   Summary run_with_experiment(const Scenario& scenario);
 
@@ -76,6 +82,7 @@ class TrialRunner {
   std::string folder_;
   Clock::time_point deadline_;
   bool fills_processors_ = false;
+  std::deque<Trial> traced_;
 };
 
 }  // namespace miscue

@@ -27,7 +27,7 @@ bool may_be_signalled(const BlockedProof::Run& run, pid_t pid, std::string_view 
 
 SleepingThread sleeper_in(const BlockedProof::Run& run, std::span<const pid_t> processes, pid_t pid, pid_t thread,
                           char state) {
-  return {pid, thread, state, {processes, run.folder, run.has_alarm(pid).has_value()}};
+  return {pid, thread, state, {processes, run.folder, run.has_alarm(pid).has_value(), run.horizon}};
 }
 
 }  // namespace

@@ -29,6 +29,9 @@ class BlockedProof {
     std::string folder;
     /// Whether the process has an alarm set, where that is known.
     std::function<std::optional<bool>(pid_t)> has_alarm;
+    /// If given, the proof is only that nothing moves within this time from the start of the run. Every wait has begun
+    /// since then, so one with a longer time-out is stuck too.
+    std::optional<Duration> horizon;
   };
 
   using Snapshot = std::vector<std::pair<pid_t, std::string>>;

@@ -54,7 +54,7 @@ bool is_restarted_poll(const RawCall& call) {
 }  // namespace
 
 SleepingThread::SleepingThread(pid_t pid, pid_t thread, char state, WakeSources::Bounds bounds)
-    : pid_(pid), state_(state), sources_(pid, thread, bounds) {
+    : pid_(pid), state_(state), horizon_(bounds.horizon), sources_(pid, thread, bounds) {
   call_.thread = thread;
   if (state != 'S' && state != 'D') return;
   // The call's number and its six arguments; or "running"; or -1 for a thread that waits for a page.
@@ -91,7 +91,7 @@ bool SleepingThread::is_stuck() const {
     const auto signals = read_value<uint64_t>(call_.thread, call_.args[0]);
     return call_.args[2] == 0 && signals && !sources_.may_raise_any(*signals);
   }
-  if (name_ == "futex") return call_.args[3] == 0;
+  if (name_ == "futex") return is_endless_futex_wait();
   if (const auto fds = watched_for_ever())
     return std::ranges::all_of(*fds, [this](int fd) { return sources_.is_inside(fd); });
 
@@ -114,13 +114,34 @@ bool SleepingThread::is_stuck() const {
   });
 }
 
+bool SleepingThread::is_endless(int milliseconds) const {
+  return milliseconds < 0 || (horizon_ && std::chrono::milliseconds(milliseconds) > *horizon_);
+}
+
+bool SleepingThread::is_endless_at(uint64_t address, std::optional<clockid_t> clock) const {
+  if (address == 0 || !horizon_) return address == 0;
+  const std::optional<timespec> limit = read_value<timespec>(call_.thread, address);
+  timespec now{};
+  if (clock) clock_gettime(*clock, &now);
+  return limit && limit->tv_sec - now.tv_sec - 1 > std::chrono::ceil<std::chrono::seconds>(*horizon_).count();
+}
+
+// futex(2): only FUTEX_WAIT counts from now. The commands for priority inheritance have clocks of their own.
+bool SleepingThread::is_endless_futex_wait() const {
+  const uint64_t command = call_.args[1] & FUTEX_CMD_MASK;
+  if (command == FUTEX_WAIT) return is_endless_at(call_.args[3]);
+  if (command != FUTEX_WAIT_BITSET) return call_.args[3] == 0;
+  return is_endless_at(call_.args[3], (call_.args[1] & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC);
+}
+
 std::optional<std::vector<int>> SleepingThread::watched_for_ever() const {
   const auto& args = call_.args;
-  if ((is_one_of({"epoll_wait", "epoll_pwait"}) && static_cast<int>(args[3]) < 0) ||
-      (name_ == "epoll_pwait2" && args[3] == 0)) {
+  if ((is_one_of({"epoll_wait", "epoll_pwait"}) && is_endless(static_cast<int>(args[3]))) ||
+      (name_ == "epoll_pwait2" && is_endless_at(args[3]))) {
     return std::vector{static_cast<int>(args[0])};
   }
-  const bool polls = (name_ == "poll" && static_cast<int>(args[2]) < 0) || (name_ == "ppoll" && args[2] == 0);
+  const bool polls =
+      (name_ == "poll" && is_endless(static_cast<int>(args[2]))) || (name_ == "ppoll" && is_endless_at(args[2]));
   if (polls && static_cast<uint32_t>(args[1]) <= kMostWatched) return polled(call_);
   const bool selects = is_one_of({"select", "pselect6"}) && args[4] == 0;
   if (selects && static_cast<uint32_t>(args[0]) <= kMostWatched) return selected(call_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <string>
 #include <vector>
 
@@ -27,9 +28,15 @@ class SleepingThread {
   [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> names) const;
   [[nodiscard]] const SyscallSpec* spec() const;
   [[nodiscard]] std::optional<std::vector<int>> watched_for_ever() const;
+  /// Whether the call's time-out is none, or lies beyond the horizon. These take it in milliseconds, and as the address
+  /// of a `timespec` that counts from now or is a time of `clock`.
+  [[nodiscard]] bool is_endless(int milliseconds) const;
+  [[nodiscard]] bool is_endless_at(uint64_t address, std::optional<clockid_t> clock = std::nullopt) const;
+  [[nodiscard]] bool is_endless_futex_wait() const;
 
   pid_t pid_;
   char state_;
+  std::optional<Duration> horizon_;
   WakeSources sources_;
   RawCall call_;
   /// Empty if it is in no call.

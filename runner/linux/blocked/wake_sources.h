@@ -3,10 +3,12 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "fixture/base/posix.h"
+#include "fixture/base/strings.h"
 
 namespace miscue {
 
@@ -20,6 +22,8 @@ class WakeSources {
     std::string_view folder;
     /// Whether it is known if the thread's process has an alarm set.
     bool sees_alarms = false;
+    /// A time-out that is longer than this counts as none.
+    std::optional<Duration> horizon;
   };
 
   WakeSources(pid_t pid, pid_t thread, Bounds bounds) : pid_(pid), thread_(thread), bounds_(bounds) {}

@@ -26,26 +26,29 @@ bool is_step(const SourceFile& file, int line) {
 }  // namespace
 
 StepLog::StepLog(Project& project, const SourceContext& run)
-    : project_(project), request_(*run.steps), start_(run.start) {
+    : project_(project), request_(*run.steps), stamps_(run.start) {
   const auto is_own = [this](const std::string& path) {
-    const bool is_asked_for = std::ranges::any_of(request_.libraries, std::bind_front(path_ends_in, path));
-    return is_asked_for || !is_vendored(path.substr(path.starts_with(project_.cwd()) ? project_.cwd().size() : 0));
+    return is_asked_for(path) ||
+           !is_vendored(path.substr(path.starts_with(project_.cwd()) ? project_.cwd().size() : 0));
   };
   for (const std::string& path : project.find(is_own)) {
     std::error_code gone;
     if (language_of(path) != Language::kNative) own_paths_.insert(std::filesystem::weakly_canonical(path, gone));
   }
-  if (request_.schedule.policy != Schedule::Policy::kNone) turns_.emplace(request_.schedule, start_);
+  if (request_.schedule.policy != Schedule::Policy::kNone) turns_.emplace(request_.schedule, run.start);
+}
+
+bool StepLog::is_asked_for(const std::string& path) const {
+  return std::ranges::any_of(request_.libraries, std::bind_front(path_ends_in, path));
 }
 
 bool StepLog::is_listed(const SourceFile& file) const {
-  return std::ranges::any_of(request_.libraries, std::bind_front(path_ends_in, file.path())) ||
-         (own_paths_.contains(file.path()) && !file.is_generated());
+  return is_asked_for(file.path()) || (own_paths_.contains(file.path()) && !file.is_generated());
 }
 
 // A program may have been built far from where it runs. Rust's own library says that it lies in /rustc.
 bool StepLog::is_listed(const std::string& path) const {
-  if (std::ranges::any_of(request_.libraries, std::bind_front(path_ends_in, path))) return true;
+  if (is_asked_for(path)) return true;
   if (path.starts_with(project_.cwd() + "/")) return !is_vendored(path.substr(project_.cwd().size()));
   return path.starts_with('/') && !is_vendored(path) && !is_system_path(path) && !contains(path, "/.") &&
          !path.starts_with("/rust") && !contains(path, "/include/");
@@ -71,19 +74,11 @@ std::optional<size_t> StepLog::place_at(const Spot& spot, const std::string& pat
   return indexes_[where] = places_.size() - 1;
 }
 
-int64_t StepLog::stamp() {
-  return last_stamp_ =
-             std::max<int64_t>(last_stamp_ + 1, std::chrono::duration_cast<Duration>(Clock::now() - start_).count());
-}
-
-const StepLog::Party& StepLog::party_of(const OperationRecord& who, StepKey place, bool is_result) {
+StepKey StepLog::party_of(const OperationRecord& who, StepKey place, bool is_result) {
   // A task may move between threads.
   const ActorId actor = who.actor.task != 0 ? Actor{.task = who.actor.task}.id() : who.actor.id();
   const auto [known, is_new] = parties_.try_emplace(is_result ? std::pair(0, place) : std::pair(who.actor.pid, actor));
-  if (is_new) {
-    known->second = {mix(place, beginnings_[place]++), parties_.size()};
-    ranks_[known->second.key] = known->second.rank;
-  }
+  if (is_new) ranks_[known->second = mix(place, beginnings_[place]++)] = parties_.size();
   return known->second;
 }
 
@@ -91,7 +86,7 @@ std::optional<size_t> StepLog::add(std::span<const size_t> places, const Operati
   // Few races need a later pass of a loop, and an actor that polls must not keep all others from their turns.
   constexpr uint32_t kMostVisits = 24;
   const bool is_result = places_[places.front()].spot.kind == CodeSelector::Kind::kAwait;
-  CodeStep step{.came_us = stamp(), .is_timer = is_timer};
+  CodeStep step{.came_us = stamps_.next(), .is_timer = is_timer};
   StepKey where = places_[places.front()].key;
   for (const size_t index : places) {
     Place& place = places_[index];
@@ -106,7 +101,7 @@ std::optional<size_t> StepLog::add(std::span<const size_t> places, const Operati
     step.at.push_back({*place.index, static_cast<uint32_t>(++place.times)});
     if (index != places.front()) where = mix(where, place.key);
   }
-  step.party = party_of(who, where, is_result).key;
+  step.party = party_of(who, where, is_result);
   step.visit = ++visits_[mix(step.party, where)];
   if (step.visit > kMostVisits && turns_) turns_->note_passing(0);
   if (step.visit > kMostVisits) return std::nullopt;
@@ -130,7 +125,7 @@ bool StepLog::takes_turns(size_t step) const {
 }
 
 void StepLog::pass(size_t step) {
-  trace_.steps[step].started_us = stamp();
+  trace_.steps[step].started_us = stamps_.next();
   if (turns_) turns_->note_passing(trace_.steps[step].key);
 }
 
@@ -139,7 +134,7 @@ void StepLog::hold(size_t step, Halt halt) {
   const SourcePlace& place = trace_.place_of(held);
   turns_->add({as_waiting(held), trace_.actors[held.actor].actor, !place.is_result, std::move(halt.is_alive),
                [this, step, go = std::move(halt.go)](int choice) {
-                 trace_.steps[step].started_us = stamp();
+                 trace_.steps[step].started_us = stamps_.next();
                  go(choice);
                }});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/model/run_clock.h"
 #include "runner/points/code/query.h"
 #include "runner/points/code/turns.h"
 #include "runner/points/source.h"
@@ -56,32 +57,27 @@ class StepLog {
     std::optional<uint32_t> index;
   };
 
-  struct Party {
-    StepKey key = 0;
-    size_t rank = 0;
-  };
-
-  const Party& party_of(const OperationRecord& who, StepKey place, bool is_result);
+  [[nodiscard]] bool is_asked_for(const std::string& path) const;
+  StepKey party_of(const OperationRecord& who, StepKey place, bool is_result);
   [[nodiscard]] TurnPicker::Waiting as_waiting(const CodeStep& step) const;
-  int64_t stamp();
 
   Project& project_;
   const StepRequest& request_;
-  Clock::time_point start_;
+  Stamps stamps_;
   std::set<std::string> own_paths_;
   std::vector<Place> places_;
   std::map<std::tuple<const SourceFile*, const std::string*, CodeSelector::Kind, int>, size_t> indexes_;
   /// As a scenario should name each file, by its path.
   std::map<std::string, std::string> names_;
   /// By process and by thread or task. For results, by their stack.
-  std::map<std::pair<pid_t, uint64_t>, Party> parties_;
+  std::map<std::pair<pid_t, uint64_t>, StepKey> parties_;
+  /// How many parties had begun by the time that each did.
   std::map<StepKey, size_t> ranks_;
   std::map<StepKey, uint32_t> beginnings_;
   std::map<StepKey, uint32_t> visits_;
   std::map<std::pair<ActorId, std::string>, uint32_t> actors_;
   StepTrace trace_;
   std::optional<Turns> turns_;
-  int64_t last_stamp_ = 0;
 };
 
 }  // namespace miscue

@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "runner/linux/proc.h"
+#include "runner/model/run_clock.h"
 
 namespace miscue {
-
-int64_t Turns::now_us() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_).count(); }
 
 // A program often runs many lines before it starts a second thread, and until then there is nothing to decide.
 bool Turns::stops(const TurnPicker::Waiting& step, pid_t process) const {
@@ -25,7 +24,7 @@ void Turns::add(Waiter waiter) {
   waiters_.push_back(std::move(waiter));
 }
 
-void Turns::note_passing(StepKey step) { picker_.note_passing(step, now_us()); }
+void Turns::note_passing(StepKey step) { picker_.note_passing(step, micros_since(start_)); }
 
 bool Turns::has_running_thread() {
   std::set<pid_t> held;
@@ -72,7 +71,7 @@ void Turns::turn(Poller& poller) {
     indexes.push_back(&waiter - waiters_.data());
   }
   if (ready.empty()) return;
-  const TurnPicker::Pick pick = picker_.pick(ready, now_us());
+  const TurnPicker::Pick pick = picker_.pick(ready, micros_since(start_));
   if (pick.index || poller.is_due(start_ + Duration(pick.wake_us))) poller.hurry();
   if (!pick.index) return;
   const auto chosen = waiters_.begin() + static_cast<ptrdiff_t>(indexes[*pick.index]);

@@ -34,7 +34,6 @@ class Turns {
   void turn(Poller& poller);
 
  private:
-  [[nodiscard]] int64_t now_us() const;
   bool is_at_rest(Poller& poller);
   [[nodiscard]] bool has_running_thread();
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runner/run/checker.h"
+#include "runner/verdict/patience.h"
 
 namespace miscue {
 namespace {
@@ -12,7 +13,6 @@ using namespace std::chrono_literals;
 
 /// A program that is about to end by itself gets to, so that its status and last words are in the report.
 constexpr Duration kGrace = 500ms;
-
 bool can_be_known_early(const Checks& shows) {
   if (shows.exit || shows.leaks || shows.command || shows.port) return false;
   if (shows.timed_out) return *shows.timed_out;
@@ -23,9 +23,10 @@ bool can_be_known_early(const Checks& shows) {
 }  // namespace
 
 /// Each look grades the output, and most programs end by themselves before the first.
-EarlyEnd::EarlyEnd(RunContext& run, Scheduler& scheduler)
+EarlyEnd::EarlyEnd(RunContext& run, Scheduler& scheduler, Duration limit)
     : run_(run),
       scheduler_(scheduler),
+      horizon_(std::max(limit, kNearestHorizon)),
       is_possible_(run.scenario.bug && can_be_known_early(run.scenario.bug->shows)),
       looks_(25ms, 100ms) {}
 
@@ -45,7 +46,7 @@ bool EarlyEnd::is_certain() {
   const Child& program = *run_.program;
   if (is_hang()) {
     const std::optional<BlockedProof::Snapshot> before =
-        std::exchange(last_snapshot_, scheduler_.snapshot_if_all_stuck());
+        std::exchange(last_snapshot_, scheduler_.snapshot_if_all_stuck(horizon_));
     if (!before || before != last_snapshot_) return false;
   }
   if (!std::ranges::all_of(run_.checker.grade(shows, &program), &Grade::holds)) return false;

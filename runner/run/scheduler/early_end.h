@@ -8,7 +8,8 @@ namespace miscue {
 /// bug either shows in the output already or is a hang that has provably begun.
 class EarlyEnd {
  public:
-  EarlyEnd(RunContext& run, Scheduler& scheduler);
+  /// `limit` is how long after its start the run times out.
+  EarlyEnd(RunContext& run, Scheduler& scheduler, Duration limit);
 
   bool has_come(Poller& poller);
 
@@ -20,6 +21,7 @@ class EarlyEnd {
 
   RunContext& run_;
   Scheduler& scheduler_;
+  Duration horizon_;
   bool is_possible_;
   Backoff looks_;
   std::optional<BlockedProof::Snapshot> last_snapshot_;

@@ -9,16 +9,11 @@ OrderLog::OrderLog(const Scenario& scenario, Clock::time_point start)
   for (const std::vector<Entry>& list : scenario.order) entries_.emplace_back(list.size());
 }
 
-int64_t OrderLog::stamp() {
-  last_stamp_ = std::max<int64_t>(last_stamp_ + 1, std::chrono::duration_cast<Duration>(Clock::now() - start_).count());
-  return last_stamp_;
-}
-
 void OrderLog::arrive(const Arrival& arrival) {
   PointRecord& point = points_[arrival.point];
   if (!point.matched) {
     point.operation = arrival.operation;
-    point.at_us = stamp();
+    point.at_us = stamps_.next();
   }
   // A point that asks for a result has not matched until it gets it.
   point.matched = point.matched || !scenario_.points[arrival.point].result();
@@ -37,15 +32,15 @@ void OrderLog::done(const Arrival& arrival, bool counts) {
 
 void OrderLog::pass(PointId point, Stage stage) {
   // An operation that ends without having to wait satisfies "x.blocked" too.
-  if (stage == Stage::kDone) times_.try_emplace({point, Stage::kBlocked}, stamp());
-  times_[{point, stage}] = stamp();
+  if (stage == Stage::kDone) times_.try_emplace({point, Stage::kBlocked}, stamps_.next());
+  times_[{point, stage}] = stamps_.next();
 }
 
-void OrderLog::end_hold(PointId point) { points_[point].holds.push_back({held_since_[point], stamp()}); }
+void OrderLog::end_hold(PointId point) { points_[point].holds.push_back({held_since_[point], stamps_.next()}); }
 
 void OrderLog::note_delay(const Arrival& arrival, Duration delay) {
   Delays& delays = points_[arrival.point].delays;
-  const int64_t now = stamp();
+  const int64_t now = stamps_.next();
   // What comes before a thread's first delay is its start, which is work and no sleep.
   if (!delayed_.emplace(arrival.point, arrival.operation.actor.id()).second)
     delays.longest_gap_us = std::max(delays.longest_gap_us, now - delays.last_end_us);
@@ -63,7 +58,7 @@ void OrderLog::settle(EntryId entry, Fate fate) {
   EntryRecord& record = entries_[entry.chain][entry.index];
   record.fate = fate;
   // Once a list is lifted, its cursor may come to an entry long after that happened.
-  record.at_us = (fate == Fate::kLate ? time_of(entry) : std::nullopt).value_or(stamp());
+  record.at_us = (fate == Fate::kLate ? time_of(entry) : std::nullopt).value_or(stamps_.next());
 }
 
 void OrderLog::note_wait(EntryId entry, Clock::time_point since, Duration hold, Duration starved) {
@@ -72,7 +67,7 @@ void OrderLog::note_wait(EntryId entry, Clock::time_point since, Duration hold, 
 }
 
 void OrderLog::give_up(EntryId entry, Ground ground, std::vector<Waiter> waiters) {
-  stalls_.push_back({entry.chain, entry.index, ground, stamp(), std::move(waiters)});
+  stalls_.push_back({entry.chain, entry.index, ground, stamps_.next(), std::move(waiters)});
 }
 
 std::optional<pid_t> OrderLog::process_of(PointId point) const {

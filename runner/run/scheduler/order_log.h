@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "runner/model/run_clock.h"
 #include "runner/model/run_record.h"
 #include "runner/points/source.h"
 #include "runner/scenario/scenario.h"
@@ -21,7 +22,7 @@ class OrderLog {
   void done(const Arrival& arrival, bool counts);
   /// A point of the order has come to this phase.
   void pass(PointId point, Stage stage);
-  void begin_hold(PointId point) { held_since_[point] = stamp(); }
+  void begin_hold(PointId point) { held_since_[point] = stamps_.next(); }
   void end_hold(PointId point);
   /// The arrival's delay begins now.
   void note_delay(const Arrival& arrival, Duration delay);
@@ -43,13 +44,11 @@ class OrderLog {
   void conclude(RunRecord& record, const std::function<std::string(PointId)>& why_pending) const;
 
  private:
-  /// Microseconds since the start. No two are the same, since a report tells from them what came first.
-  int64_t stamp();
   [[nodiscard]] std::optional<int64_t> time_of(EntryId entry) const;
 
   const Scenario& scenario_;
   Clock::time_point start_;
-  int64_t last_stamp_ = 0;
+  Stamps stamps_{start_};
   std::vector<PointRecord> points_;
   std::vector<int64_t> held_since_;
   std::map<std::pair<PointId, Stage>, int64_t> times_;

@@ -305,8 +305,8 @@ bool Scheduler::watch_for_stall(Poller& poller) {
   return true;
 }
 
-BlockedProof Scheduler::blocked_proof() const {
-  BlockedProof::Run run{.folder = run_.workspace.root()};
+BlockedProof Scheduler::blocked_proof(std::optional<Duration> horizon) const {
+  BlockedProof::Run run{.folder = run_.workspace.root(), .horizon = horizon};
   run.has_alarm = [this](pid_t pid) { return run_.tracer.has_alarm(pid); };
   for (const Pending& pending : pending_) {
     if (pending.is_held() && pending.arrival->holds_thread)
@@ -315,10 +315,10 @@ BlockedProof Scheduler::blocked_proof() const {
   return BlockedProof(std::move(run));
 }
 
-std::optional<BlockedProof::Snapshot> Scheduler::snapshot_if_all_stuck() const {
+std::optional<BlockedProof::Snapshot> Scheduler::snapshot_if_all_stuck(Duration horizon) const {
   const bool is_our_turn =
       std::ranges::any_of(pending_, [](const Pending& pending) { return pending.state != Pending::State::kRunning; });
-  return is_our_turn ? std::nullopt : blocked_proof().snapshot_if_all_stuck();
+  return is_our_turn ? std::nullopt : blocked_proof(horizon).snapshot_if_all_stuck();
 }
 
 void Scheduler::close() {

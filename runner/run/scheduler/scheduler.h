@@ -34,7 +34,7 @@ class Scheduler final : public ArrivalListener {
   /// Whether every point has matched and every entry has happened in its turn.
   [[nodiscard]] bool has_forced_all() const { return log_.has_forced_all(); }
   /// Nothing unless every thread is stuck, with none of them waiting for the runner.
-  [[nodiscard]] std::optional<BlockedProof::Snapshot> snapshot_if_all_stuck() const;
+  [[nodiscard]] std::optional<BlockedProof::Snapshot> snapshot_if_all_stuck(Duration horizon) const;
 
   /// The program has ended.
   void close();
@@ -85,7 +85,7 @@ class Scheduler final : public ArrivalListener {
   bool watch_for_stall(Poller& poller);
   [[nodiscard]] bool is_delaying(size_t chain) const;
   [[nodiscard]] std::optional<Duration> hold_for_next(size_t chain) const;
-  [[nodiscard]] BlockedProof blocked_proof() const;
+  [[nodiscard]] BlockedProof blocked_proof(std::optional<Duration> horizon = std::nullopt) const;
 
   RunContext& run_;
   Phrases phrases_;

@@ -47,7 +47,8 @@ std::vector<Candidate> CandidateQueue::ranked_candidates(const IndexedTrace& run
     const OpIndex other = candidate.other != 0 ? candidate.other : candidate.op;
     const auto is_named = [&](OpIndex op) { return focus.names(run.record().trace.to_record(run.ops()[op])); };
     const bool is_in_focus = has_focus && (is_named(candidate.op) || is_named(other));
-    candidate.promise += of_tools[candidate.op] || of_tools[other] ? -kIsOfTools : is_in_focus ? kIsInFocus : 0;
+    candidate.is_of_tools = of_tools[candidate.op] || of_tools[other];
+    candidate.promise += candidate.is_of_tools ? -kIsOfTools : is_in_focus ? kIsInFocus : 0;
     if (is_in_focus || !focus.is_exclusive()) ranked.push_back(candidate);
   }
   return ranked;
@@ -60,7 +61,8 @@ std::pair<int, uint64_t> CandidateQueue::rank(const Entry& entry) const {
 
 bool CandidateQueue::is_promising() const {
   constexpr int kLeastPromise = 60;
-  return (!first_.empty() && first_.back().candidate.promise >= kLeastPromise) || !deep_.empty();
+  return (!first_.empty() && first_.back().candidate.promise >= kLeastPromise) ||
+         std::ranges::any_of(deep_, [](const Entry& entry) { return !entry.candidate.is_of_tools; });
 }
 
 std::optional<CandidateQueue::Item> CandidateQueue::next(bool go_deep) {

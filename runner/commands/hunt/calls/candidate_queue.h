@@ -47,6 +47,8 @@ class CandidateQueue {
 
   /// Whether the next is the user's own work, and of a kind that is often a bug.
   [[nodiscard]] bool is_promising() const;
+  /// Whether all that is left is the work of test runners and compilers.
+  [[nodiscard]] bool has_only_tools() const { return !first_.empty() && first_.back().candidate.is_of_tools; }
 
   void note_prevented(const Item& item) { prevented_.insert(item.identity); }
   /// Takes the candidates of a run in which the item was forced and nothing failed.

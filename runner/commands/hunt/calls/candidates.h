@@ -20,6 +20,7 @@ struct Candidate {
   int promise = 0;
   /// For a cut: how many bytes come first.
   int32_t bytes = 0;
+  bool is_of_tools = false;
 
   /// The same for the same candidate in any run.
   [[nodiscard]] uint64_t identity(const IndexedTrace& run) const;

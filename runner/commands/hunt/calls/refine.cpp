@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fixture/base/units.h"
 #include "runner/commands/hunt/calls/accesses.h"
 #include "runner/commands/hunt/calls/candidates.h"
 #include "runner/commands/hunt/calls/plan_steps.h"
@@ -50,7 +51,7 @@ class Refiner {
     Scenario scenario = trials_.base();
     for (Perturbation& one : plan) {
       one.is_timed = !one.until && !one.fault;
-      one.patience = std::chrono::ceil<std::chrono::milliseconds>(one.patience);
+      one.patience = whole_milliseconds(one.patience);
       if (one.until)
         scenario.patience = std::max({kLongPatience, 3 * one.patience, scenario.patience.value_or(Duration())});
     }
@@ -83,13 +84,13 @@ class Refiner {
     Plan plan = {
         {.held = found.held, .form = is_on_return ? found.form : Perturbation::Form::kAfter, .is_timed = true}};
     for (const Duration pause : {kUsualPatience / 8, kUsualPatience * 4 / 5}) {
-      plan.front().patience = std::chrono::ceil<std::chrono::milliseconds>(pause);
+      plan.front().patience = whole_milliseconds(pause);
       if (!reproduce(plan)) continue;
       plan.front().held.is_optional = false;
       if (leads_.confirm(lead_, tell_story(plan), scenario_for(plan))) return;
       return leads_.close();
     }
-    plan.front().patience = std::chrono::ceil<std::chrono::milliseconds>(found.patience);
+    plan.front().patience = whole_milliseconds(found.patience);
     const bool is_time_out = found.patience > kUsualPatience && reproduce(plan);
     if (is_time_out) draft(plan);
     leads_.close(is_time_out ? Finding::Kind::kTimeOut : Finding::Kind::kUnconfirmed);
@@ -254,7 +255,7 @@ std::optional<PlanAttempt> Baseline::attempt_for(const Plan& plan, const TrialRu
   Duration patience{};
   for (const Perturbation& perturbation : plan) patience = std::max(patience, perturbation.patience);
   Scenario scenario = trials.trial_scenario(passing.duration, 2 * patience * std::ssize(plan));
-  if (patience != Duration()) scenario.patience = std::chrono::ceil<std::chrono::milliseconds>(patience);
+  if (patience != Duration()) scenario.patience = whole_milliseconds(patience);
   const std::optional<std::vector<PointId>> held = add_plan(plan, scenario);
   return held ? std::optional(PlanAttempt{{std::move(scenario), tell_story(plan), true}, *held}) : std::nullopt;
 }

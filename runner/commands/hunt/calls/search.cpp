@@ -19,7 +19,7 @@ void CallSearch::observe() {
   const Clock::time_point end = Clock::now() + hunt_.budget / 6;
   while (passed.size() < kObservedRuns && failed.size() < kMostFailures &&
          (std::max(passed.size(), failed.size()) < 2 || Clock::now() < end)) {
-    const Trial trial = *trials_.run({trials_.trial_scenario(3 * trials_.usual_time, hunt_.budget / 30), "", true});
+    const Trial& trial = trials_.traced_run(passed.size() + failed.size());
     (trial.failed() ? failed : passed).push_back(trial.record);
     if (!trial.failed()) leads_.note_passing(trial);
   }
@@ -49,6 +49,11 @@ std::vector<CandidateQueue::Item> CallSearch::take_items(size_t at_once) {
   return items;
 }
 
+Prospect CallSearch::prospect() const {
+  if (!queue_ || queue_->is_promising()) return Prospect::kGood;
+  return queue_->has_only_tools() ? Prospect::kOnlyTools : Prospect::kPoor;
+}
+
 bool CallSearch::take_turn() {
   if (!queue_) {
     observe();
@@ -68,15 +73,10 @@ bool CallSearch::take_turn() {
   });
   trials_.activity = cat(counted(trials_.runs, "run"), "; trying: ", attempts.empty() ? "" : attempts.front().story);
 
-  std::vector<std::pair<size_t, Trial>> failures;
-  trials_.run(attempts, [&](size_t index, Trial trial) {
-    if (!trial.failed()) learn_from(items[index], trial, held[index], at_once == 1);
-    if (trial.failed()) failures.emplace_back(index, std::move(trial));
-    return true;
-  });
-  // The likeliest first, whichever run has ended first.
-  std::ranges::sort(failures, {}, &std::pair<size_t, Trial>::first);
-  for (auto& [index, trial] : failures) {
+  const auto learn = [&](size_t index, const Trial& trial) {
+    learn_from(items[index], trial, held[index], at_once == 1);
+  };
+  for (auto& [index, trial] : trials_.failures_of(attempts, learn)) {
     if (std::optional<Lead> lead = leads_.take_up(attempts[index], std::move(trial)))
       refine(trials_, leads_, baseline_, items[index].plan, *std::move(lead));
   }

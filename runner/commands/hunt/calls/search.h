@@ -22,7 +22,7 @@ class CallSearch final : public RaceSearch {
       : hunt_(hunt), trials_(trials), leads_(leads), baseline_{Vocabulary(hunt.secrets)} {}
 
   bool take_turn() override;
-  [[nodiscard]] bool is_promising() const override { return !queue_ || queue_->is_promising(); }
+  [[nodiscard]] Prospect prospect() const override;
   void account(Hunt::Result& result) const override;
 
  private:

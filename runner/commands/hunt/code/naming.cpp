@@ -81,14 +81,44 @@ class Namer {
     for (const auto& [key, choice] : constraints.choices) {
       const CodeStep* step = failed_.find(key);
       if (step == nullptr) return std::nullopt;
-      const PointId point = point_for(*step);
-      scenario_.points[point].inject = {.fault = CodeSelector::Fault{.select_case = choice}};
-      clauses.push_back(cat("the select at ", failed_.place_of(*step).label(), " takes case ", choice));
+      clauses.push_back(choose(*step, choice));
     }
     return Wording{printable(join(clauses, ", and ")), std::move(scenario_)};
   }
 
+  Wording write(std::span<const Cue> cues) && {
+    // A longer sentence explains less than the list does.
+    constexpr size_t kMostTold = 5;
+    std::vector<Entry> list;
+    Strings clauses;
+    Strings choices;
+    for (const auto& [step, stage] : cues) {
+      if (!stage) {
+        choices.push_back(choose(*step, step->choice));
+        continue;
+      }
+      list.emplace_back(Moment{point_for(*step), *stage});
+      const bool stops = stage == Stage::kReached;
+      clauses.push_back(
+          stops ? cat(failed_.place_of(*step).is_result ? "a result is late for " : "a thread stops before ",
+                      quoted_step(*step))
+                : tell(*step));
+    }
+    if (clauses.size() > kMostTold)
+      clauses = {cat(clauses.front(), ", ", clauses.size() - 2, " more steps follow in one order"), clauses.back()};
+    if (!clauses.empty()) choices.insert(choices.begin(), join(clauses, ", then "));
+    if (!list.empty()) scenario_.order.push_back(std::move(list));
+    return {printable(join(choices, ", and ")), std::move(scenario_)};
+  }
+
  private:
+  /// Returns the words for that.
+  std::string choose(const CodeStep& step, int choice) {
+    const PointId point = point_for(step);
+    scenario_.points[point].inject = {.fault = CodeSelector::Fault{.select_case = choice}};
+    return cat("the select at ", failed_.place_of(step).label(), " takes case ", choice);
+  }
+
   /// Of the lines that a result belongs to, the one that has the fewest others tells it best.
   [[nodiscard]] CodeStep::At best_at(const CodeStep& step) const {
     const auto crowd = [this](CodeStep::At at) {
@@ -220,11 +250,17 @@ std::vector<Wording> scenarios_for(const Constraints& constraints, const Course&
   return all;
 }
 
+Wording scenario_for(std::span<const Cue> cues, bool counts_arrivals, const Course& failed, const Course& usual,
+                     const Scenario& base, const Secrets& secrets) {
+  return Namer(failed, usual, base, secrets, counts_arrivals ? Namer::Way::kByCount : Namer::Way::kByName, false)
+      .write(cues);
+}
+
 Wording scenario_for(std::span<const Pause> pauses, Scenario base, const Secrets& secrets) {
   Strings clauses;
   for (const Pause& pause : pauses) {
     Point point = point_at(*pause.place, pause.nth, secrets);
-    point.inject = {.delay = std::chrono::ceil<std::chrono::milliseconds>(pause.length)};
+    point.inject = {.delay = whole_milliseconds(pause.length)};
     clauses.push_back(pause.place->is_result ? cat("a result of ", quoted(*pause.place, secrets), " comes ",
                                                    format_duration(point.inject->delay), " late")
                                              : cat("the program stalls for ", format_duration(point.inject->delay),

@@ -13,6 +13,12 @@ struct Constraints {
   [[nodiscard]] size_t size() const { return pins.size() + choices.size(); }
 };
 
+/// One entry of a list that spells out a run. With no stage, it only says which case a `select` took.
+struct Cue {
+  const CodeStep* step = nullptr;
+  std::optional<Stage> stage;
+};
+
 struct Wording {
   std::string story;
   Scenario scenario;
@@ -22,6 +28,11 @@ struct Wording {
 /// is a run that kept to them, and `usual` one that passed. None if `failed` lacks one of their steps.
 std::vector<Wording> scenarios_for(const Constraints& constraints, const Course& failed, const Course& usual,
                                    const Scenario& base, const Secrets& secrets);
+
+/// The cues of the run `failed` as one list. Threads on one line are told apart by their earlier steps, or else only by
+/// the order in which they come there.
+Wording scenario_for(std::span<const Cue> cues, bool counts_arrivals, const Course& failed, const Course& usual,
+                     const Scenario& base, const Secrets& secrets);
 
 Wording scenario_for(std::span<const Pause> pauses, Scenario base, const Secrets& secrets);
 

@@ -20,9 +20,10 @@ void shrink(const FollowUp& follow_up, Lead lead, std::vector<Pause> pauses) {
   const auto fails_with = [&](const std::vector<Pause>& some) {
     const std::optional<Trial> trial = follow_up.trials.run(follow_up.attempt_for(some));
     if (!lead.is_in(trial)) return false;
-    lead.symptom.narrow(*trial->record);
+    lead.note(*trial);
     lead.trial = *trial;
-    follow_up.leads.draft(lead, worded(some).story, worded(some).scenario);
+    Wording wording = worded(some);
+    follow_up.leads.draft(lead, wording.story, std::move(wording.scenario));
     return true;
   };
   if (!fails_with(pauses)) return follow_up.leads.close();
@@ -43,9 +44,10 @@ void shrink(const FollowUp& follow_up, Lead lead, std::vector<Pause> pauses) {
   for (Pause& pause : sure) pause.length = std::min(2 * pause.length, tolerable);
   const bool is_long = std::ranges::any_of(pauses, [&](const Pause& pause) { return pause.length > tolerable; });
   if (is_long && !fails_with(sure)) return follow_up.leads.close(Finding::Kind::kTimeOut);
-  if (!follow_up.leads.confirm(lead, worded(sure).story, worded(sure).scenario) &&
-      (is_long || !follow_up.leads.confirm(lead, worded(pauses).story, worded(pauses).scenario)))
-    follow_up.leads.close();
+  const auto confirms = [&](Wording wording) {
+    return follow_up.leads.confirm(lead, wording.story, std::move(wording.scenario));
+  };
+  if (!confirms(worded(sure)) && (is_long || !confirms(worded(pauses)))) follow_up.leads.close();
 }
 
 }  // namespace miscue

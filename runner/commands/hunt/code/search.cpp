@@ -4,12 +4,18 @@
 
 #include "runner/commands/hunt/code/libraries.h"
 #include "runner/points/code/language.h"
+#include "runner/points/code/project.h"
 
 namespace miscue {
 namespace {
 
 /// A pool may have a hundred workers, each of which comes to a line a few times.
 constexpr int64_t kMostTimes = 400;
+
+/// Each of the two names is only the end of a path.
+bool is_in_file(const SourcePlace& place, const std::string& file) {
+  return path_ends_in(file, place.file) || path_ends_in(place.file, file);
+}
 
 /// The places that need not stop in later runs: those that ran only before anything else could, and those of a library
 /// that only one party ran.
@@ -23,8 +29,7 @@ std::set<StepKey> idle_places(const Course& course, const Strings& libraries) {
   std::set<StepKey> idle;
   for (size_t turn = 0; turn < turns.size(); ++turn) {
     const SourcePlace& place = course.place_of(*turns[turn]);
-    const bool is_of_library = std::ranges::any_of(
-        libraries, [&](const std::string& file) { return file.ends_with(place.file) || place.file.ends_with(file); });
+    const bool is_of_library = std::ranges::any_of(libraries, std::bind_front(is_in_file, std::cref(place)));
     const bool is_idle = is_of_library ? place.is_result || course.parties_at(place.key) < 2 : turn < start;
     if (is_idle) idle.insert(place.key);
     if (!is_idle) idle.erase(place.key);
@@ -89,12 +94,18 @@ bool CodeSearch::widen() {
   // Each file that is kept slows every run.
   std::erase_if(request.libraries, [&](const std::string& file) {
     return std::ranges::none_of(course.trace().places, [&](const SourcePlace& place) {
-      return (file.ends_with(place.file) || place.file.ends_with(file)) && !idle.contains(place.key) &&
+      return is_in_file(place, file) && !idle.contains(place.key) &&
              std::ranges::count(seen_->course.trace().places, place.key, &SourcePlace::key) == 0;
     });
   });
   if (!request.libraries.empty()) plan_from(*watched, request);
   return !request.libraries.empty();
+}
+
+Prospect CodeSearch::prospect() const {
+  const bool is_good =
+      !planner_ || has_had_lead_ || (!has_widened_ && !planner_->has_threads()) || planner_->is_promising();
+  return is_good ? Prospect::kGood : Prospect::kPoor;
 }
 
 bool CodeSearch::take_turn() {
@@ -129,15 +140,10 @@ bool CodeSearch::try_ideas() {
   }
   if (ideas.empty()) return !has_widened_ && !tangled_ && widen();
   trials_.activity = cat(counted(trials_.runs, "run"), "; trying: ", ideas.front().story);
-  std::vector<std::pair<size_t, Trial>> failures;
-  trials_.run(attempts, [&](size_t index, Trial trial) {
-    if (!trial.failed() && ideas[index].is_schedule) planner_->note(Course(trial.record));
-    if (trial.failed()) failures.emplace_back(index, std::move(trial));
-    return true;
-  });
-  // The likeliest first, whichever run has ended first.
-  std::ranges::sort(failures, {}, &std::pair<size_t, Trial>::first);
-  for (auto& [index, trial] : failures) {
+  const auto learn = [&](size_t index, const Trial& trial) {
+    if (ideas[index].is_schedule) planner_->note(Course(trial.record));
+  };
+  for (auto& [index, trial] : trials_.failures_of(attempts, learn)) {
     const size_t switches = Course(trial.record).switches();
     Failure failure{std::move(attempts[index]), std::move(trial), std::move(ideas[index].stalls), switches,
                     planner_->ideas()};
@@ -153,9 +159,10 @@ bool CodeSearch::try_ideas() {
 
 void CodeSearch::follow(Failure failure) {
   std::optional<Lead> lead = leads_.take_up(failure.attempt, std::move(failure.trial));
-  if (lead) leads_.prepare_for_many_runs();
-  if (lead && failure.stalls.empty()) shrink(follow_up(), *lead);
-  if (lead && !failure.stalls.empty()) shrink(follow_up(), *lead, std::move(failure.stalls));
+  if (!lead) return;
+  has_had_lead_ = true;
+  leads_.prepare_for_many_runs();
+  failure.stalls.empty() ? shrink(follow_up(), *lead) : shrink(follow_up(), *lead, std::move(failure.stalls));
 }
 
 void CodeSearch::account(Hunt::Result& result) const {

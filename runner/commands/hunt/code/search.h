@@ -20,9 +20,7 @@ class CodeSearch final : public RaceSearch {
   CodeSearch(const Hunt& hunt, TrialRunner& trials, Leads& leads) : hunt_(hunt), trials_(trials), leads_(leads) {}
 
   bool take_turn() override;
-  [[nodiscard]] bool is_promising() const override {
-    return !planner_ || (!has_widened_ && !planner_->has_threads()) || planner_->is_promising();
-  }
+  [[nodiscard]] Prospect prospect() const override;
   void account(Hunt::Result& result) const override;
 
  private:
@@ -51,6 +49,7 @@ class CodeSearch final : public RaceSearch {
   std::optional<Observation> seen_;
   std::optional<Planner> planner_;
   bool has_widened_ = false;
+  bool has_had_lead_ = false;
   /// A failure with many switches takes long to shrink, and a simpler one is likely to come. So it waits for a while.
   std::optional<Failure> tangled_;
   std::string trouble_;

@@ -32,6 +32,7 @@ class Shrinker {
                                        follow_up_.trials.base(), follow_up_.secrets);
     if (!guess.empty()) follow_up_.leads.draft(lead_, first.story, first.scenario);
     if (replays() && confirms()) return;
+    if (has_threads() && spell_out(follow_up_, lead_, simplest_)) return;
     // With no step to wait for, it is the length of a hold that matters.
     if (!was_spoiled_ && !guess.empty()) return miscue::shrink(follow_up_, lead_, guess);
     follow_up_.leads.close();
@@ -72,7 +73,7 @@ class Shrinker {
         follow_up_.attempt_for(std::move(schedule), to_last_turn + longest_wait_,
                                cat(followed, " turns of a failed run, and ", counted(constraints.size(), "pin")));
     // Half of these runs are to hang. One that was only slow leads to a pin which the confirmation refuses.
-    if (lead_.trial.may_be_slow())
+    if (lead_.symptom.is_hang())
       attempt.scenario.timeout = 2 * std::max(to_last_turn, follow_up_.seen.duration) + longest_wait_ + 300ms;
     return attempt;
   }
@@ -80,8 +81,9 @@ class Shrinker {
   /// Nothing if it showed the failure. A run that could not be made, or that failed in another way, does not.
   std::optional<Course> spoiled_by(const std::optional<Trial>& trial) {
     if (!lead_.is_in(trial)) return Course(trial ? trial->record : std::make_shared<RunRecord>());
-    lead_.symptom.narrow(*trial->record);
+    lead_.note(*trial);
     latest_.emplace(trial->record);
+    if (cues_of(*latest_).size() < cues_of(simplest_).size() && !cues_of(*latest_).empty()) simplest_ = *latest_;
     return std::nullopt;
   }
 
@@ -117,33 +119,45 @@ class Shrinker {
     return (again && again->failed() && lead_.symptom.narrow(*again->record)) || !spoils(rival, turns_.size(), {});
   }
 
+  [[nodiscard]] bool has_threads() const {
+    return std::ranges::any_of(failed_.turns(),
+                               [this](const CodeStep* step) { return is_thread_step(failed_, *step); });
+  }
+
+  /// Among threads, the second half of the time is for spelling the failure out.
+  [[nodiscard]] bool has_time_for(size_t runs) const {
+    return follow_up_.leads.has_time_for(lead_, runs) &&
+           (!has_threads() || 2 * follow_up_.trials.left() > time_at_first_);
+  }
+
   /// Adds rivals until the scenario holds up.
   bool confirms() {
     using enum Schedule::Policy;
     // Results that merely wait for their turn are late already, so there the timing of a plain run is the first rival.
     const bool has_results = std::ranges::any_of(failed_.trace().places, &SourcePlace::is_result);
-    const bool has_threads =
-        std::ranges::any_of(failed_.turns(), [this](const CodeStep* step) { return is_thread_step(failed_, *step); });
     std::vector<Rival> rivals = {{kAgainstCourse}};
-    if (has_threads)
+    if (has_threads())
       rivals.insert(rivals.begin(),
                     follow_up_.seen.course.record().exit == 0 ? Rival{kAgainstCourse, 0, true} : Rival{kEldest});
     if (has_results) rivals.insert(rivals.begin(), {kFree});
     const bool is_quick = follow_up_.seen.duration < 150ms && failed_.record().duration_us < Duration(300ms).count();
     if (is_quick) rivals.insert(rivals.end(), {{kYoungest, 1}, {kEldest, 2}});
-    constexpr uint64_t kMostRounds = 4;
+    // Taking turns is slow, and may be all that lets a timer fire in time.
+    if (!has_results) rivals.push_back({kFree});
+    constexpr uint64_t kMostRounds = 3;
     std::vector<Scenario> refused;
     for (uint64_t round = 1; round <= kMostRounds; ++round) {
-      const bool has_defeated_all = std::ranges::all_of(
-          rivals, [this](const Rival& rival) { return follow_up_.leads.has_time_for(lead_, 1) && defeat(rival); });
-      if (constraints_.size() == 0 && (round > 1 || !has_threads)) return false;
+      const bool has_defeated_all =
+          std::ranges::all_of(rivals, [this](const Rival& rival) { return has_time_for(1) && defeat(rival); });
+      if (constraints_.size() == 0 && (round > 1 || !has_threads())) return false;
       prune();
+      const size_t refused_before = refused.size();
       for (const Wording& wording : wordings()) {
         if (std::ranges::count(refused, wording.scenario) > 0) continue;
         if (follow_up_.leads.confirm(lead_, wording.story, wording.scenario)) return true;
         refused.push_back(wording.scenario);
       }
-      if (!has_defeated_all) return false;
+      if (!has_defeated_all || refused.size() == refused_before) return false;
       rivals = {{kByParty, 3 * round}, {kByStep, 3 * round + 1}, {kByPlace, 3 * round + 2}};
     }
     return false;
@@ -172,7 +186,7 @@ class Shrinker {
       if (high == 0 || constraints_.size() >= kMostConstraints) return false;
       size_t low = 0;
       while (high - low > 1) {
-        if (!follow_up_.leads.has_time_for(lead_, 1)) return false;
+        if (!has_time_for(1)) return false;
         close_in(rival, cuts, low, high, *spoiled);
       }
       if (!constrain(rival, cuts[low], *spoiled)) return false;
@@ -228,6 +242,12 @@ class Shrinker {
       const CodeStep* other = spoiled.find(step->key);
       return other == nullptr || other->started_us == 0 || (same != nullptr && !went_before(*other, *same));
     });
+    if (!spoilers.empty() || same == nullptr) return spoilers;
+    // Then it went too soon: before a step had come that a timer or a slow thread brings.
+    for (const CodeStep* step : failed_.waiting_at(needed)) {
+      const CodeStep* other = spoiled.find(step->key);
+      if (other == nullptr || other->came_us > same->started_us) spoilers = {step};
+    }
     return spoilers;
   }
 
@@ -256,7 +276,7 @@ class Shrinker {
       fewer.pins.erase(fewer.pins.begin() + static_cast<ptrdiff_t>(index));
       const auto spoils_it = [&](const Rival& rival) { return spoils(rival, 0, fewer).has_value(); };
       const std::optional<Course> latest = latest_;
-      const bool has_time = follow_up_.leads.has_time_for(lead_, 4 * rivals_.size());
+      const bool has_time = has_time_for(4 * rivals_.size());
       if (has_time && std::ranges::none_of(rivals_, spoils_it)) {
         constraints_ = std::move(fewer);
       } else {
@@ -277,6 +297,9 @@ class Shrinker {
   bool was_spoiled_ = false;
   /// The last run that failed.
   std::optional<Course> latest_;
+  /// The one that failed with the fewest cues.
+  Course simplest_ = failed_;
+  Duration time_at_first_ = follow_up_.trials.left();
 };
 
 }  // namespace
