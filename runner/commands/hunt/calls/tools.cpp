@@ -1,7 +1,5 @@
 #include "runner/commands/hunt/calls/tools.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "runner/commands/trace/noise.h"
@@ -26,34 +24,6 @@ uint64_t object_of(const Op& op) {
 
 enum class Part : uint8_t { kUsers, kTool, kRunsTests };
 
-/// No test has begun before this operation, which is the first to open a file of tests.
-OpIndex start_of_tests(const IndexedTrace& run) {
-  static const RE2 has_tests(R"((?i)(^|[._-])(test|spec)s?[._-])", RE2::Latin1);
-  const auto first = std::ranges::find_if(run.ops(), [&](const Op& op) {
-    const std::string& path = run.word(op.path);
-    return op.family == Family::kOpen && op.value >= 0 && RE2::PartialMatch(std::string(base_name(path)), has_tests) &&
-           !contains(path, "/node_modules/");
-  });
-  return first == run.ops().end() ? 0 : first - run.ops().begin();
-}
-
-/// The commands that workers start as they load, such as those that count the processors, and all below them.
-std::set<pid_t> helpers_of(const std::set<pid_t>& workers, const IndexedTrace& run,
-                           const std::map<pid_t, Trace::Word>& commands) {
-  const OpIndex start = start_of_tests(run);
-  std::set<Trace::Word> early;
-  std::set<pid_t> helpers;
-  for (OpIndex index = 0; index < run.ops().size(); ++index) {
-    const Op& op = run.ops()[index];
-    const auto child = op.family == Family::kSpawn ? commands.find(static_cast<pid_t>(op.value)) : commands.end();
-    if (child == commands.end() || workers.contains(child->first)) continue;
-    const bool is_of_worker = workers.contains(op.actor.pid);
-    if (is_of_worker && index < start) early.insert(child->second);
-    if (helpers.contains(op.actor.pid) || (is_of_worker && early.contains(child->second))) helpers.insert(child->first);
-  }
-  return helpers;
-}
-
 /// A test runner that has workers runs no test itself, and what else it starts is a tool too.
 std::unordered_map<pid_t, Part> find_parts(const IndexedTrace& run) {
   std::map<pid_t, Trace::Word> commands;
@@ -76,10 +46,13 @@ std::unordered_map<pid_t, Part> find_parts(const IndexedTrace& run) {
     workers.insert(child);
     if (!workers.contains(parent)) leaders.insert(parent);
   }
+  // Its workers load the same code, and so run some of the same commands, such as one that counts the processors.
+  std::set<Trace::Word> helpers;
   for (const auto& [parent, child] : spawns) {
-    if (leaders.contains(parent) && !workers.contains(child)) leaders.insert(child);
+    if (workers.contains(child) || !commands.contains(child)) continue;
+    if (leaders.contains(parent)) helpers.insert(commands[child]);
+    if (helpers.contains(commands[child])) leaders.insert(child);
   }
-  leaders.merge(helpers_of(workers, run, commands));
   for (const pid_t pid : leaders) parts[pid] = Part::kTool;
   return parts;
 }

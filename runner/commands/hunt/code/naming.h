@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/commands/hunt/code/cues.h"
 #include "runner/commands/hunt/code/planner.h"
 
 /// Makes points, lists and a sentence of what a search inside a process has found. All is pure.
@@ -11,12 +12,6 @@ struct Constraints {
   std::vector<std::pair<StepKey, int>> choices;
 
   [[nodiscard]] size_t size() const { return pins.size() + choices.size(); }
-};
-
-/// One entry of a list that spells out a run. With no stage, it only says which case a `select` took.
-struct Cue {
-  const CodeStep* step = nullptr;
-  std::optional<Stage> stage;
 };
 
 struct Wording {

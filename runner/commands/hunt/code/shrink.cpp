@@ -27,12 +27,13 @@ class Shrinker {
 
   void shrink() && {
     follow_up_.trials.activity = "shrinking a failure";
+    if (follow_up_.seen.course.record().exit == 0) passed_.push_back(follow_up_.seen.course);
     const std::vector<Pause> guess = longest_waits();
     const Wording first = scenario_for(std::span(guess).first(std::min<size_t>(guess.size(), 1)),
                                        follow_up_.trials.base(), follow_up_.secrets);
     if (!guess.empty()) follow_up_.leads.draft(lead_, first.story, first.scenario);
     if (replays() && confirms()) return;
-    if (has_threads() && spell_out(follow_up_, lead_, simplest_)) return;
+    if (has_threads() && spell_out(follow_up_, lead_, simplest_, passed_)) return;
     // With no step to wait for, it is the length of a hold that matters.
     if (!was_spoiled_ && !guess.empty()) return miscue::shrink(follow_up_, lead_, guess);
     follow_up_.leads.close();
@@ -80,6 +81,7 @@ class Shrinker {
 
   /// Nothing if it showed the failure. A run that could not be made, or that failed in another way, does not.
   std::optional<Course> spoiled_by(const std::optional<Trial>& trial) {
+    if (trial && !trial->failed()) passed_.emplace_back(trial->record);
     if (!lead_.is_in(trial)) return Course(trial ? trial->record : std::make_shared<RunRecord>());
     lead_.note(*trial);
     latest_.emplace(trial->record);
@@ -142,9 +144,7 @@ class Shrinker {
     if (has_results) rivals.insert(rivals.begin(), {kFree});
     const bool is_quick = follow_up_.seen.duration < 150ms && failed_.record().duration_us < Duration(300ms).count();
     if (is_quick) rivals.insert(rivals.end(), {{kYoungest, 1}, {kEldest, 2}});
-    // Taking turns is slow, and may be all that lets a timer fire in time.
-    if (!has_results) rivals.push_back({kFree});
-    constexpr uint64_t kMostRounds = 3;
+    constexpr uint64_t kMostRounds = 2;
     std::vector<Scenario> refused;
     for (uint64_t round = 1; round <= kMostRounds; ++round) {
       const bool has_defeated_all =
@@ -153,7 +153,7 @@ class Shrinker {
       prune();
       const size_t refused_before = refused.size();
       for (const Wording& wording : wordings()) {
-        if (std::ranges::count(refused, wording.scenario) > 0) continue;
+        if (std::ranges::count(refused, wording.scenario) > 0 || (!refused.empty() && !has_time_for(1))) continue;
         if (follow_up_.leads.confirm(lead_, wording.story, wording.scenario)) return true;
         refused.push_back(wording.scenario);
       }
@@ -242,12 +242,6 @@ class Shrinker {
       const CodeStep* other = spoiled.find(step->key);
       return other == nullptr || other->started_us == 0 || (same != nullptr && !went_before(*other, *same));
     });
-    if (!spoilers.empty() || same == nullptr) return spoilers;
-    // Then it went too soon: before a step had come that a timer or a slow thread brings.
-    for (const CodeStep* step : failed_.waiting_at(needed)) {
-      const CodeStep* other = spoiled.find(step->key);
-      if (other == nullptr || other->came_us > same->started_us) spoilers = {step};
-    }
     return spoilers;
   }
 
@@ -299,6 +293,7 @@ class Shrinker {
   std::optional<Course> latest_;
   /// The one that failed with the fewest cues.
   Course simplest_ = failed_;
+  std::vector<Course> passed_;
   Duration time_at_first_ = follow_up_.trials.left();
 };
 

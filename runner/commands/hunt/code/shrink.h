@@ -25,13 +25,10 @@ struct FollowUp {
 /// to matter, and the scenario does not lean on the timing of the turns that it leaves out.
 void shrink(const FollowUp& follow_up, Lead lead);
 
-/// The entries that make a run take the turns of this one: where each thread begins a stretch of steps, and where it
-/// stops.
-std::vector<Cue> cues_of(const Course& course);
-
 /// For a failure that no few pins bring back. It writes all cues of the failed run as one list, and drops entries for
-/// as long as ordinary runs of it still fail. Returns true if that has ended the lead.
-bool spell_out(const FollowUp& follow_up, Lead& lead, const Course& failed);
+/// as long as ordinary runs of it still fail, and none of the runs that `passed` has kept to it. Returns true if that
+/// has ended the lead.
+bool spell_out(const FollowUp& follow_up, Lead& lead, const Course& failed, std::span<const Course> passed);
 
 /// Ends the lead of a run that failed with these pauses, by halving them until no more can go.
 void shrink(const FollowUp& follow_up, Lead lead, std::vector<Pause> pauses);

@@ -10,8 +10,8 @@ using Cues = std::vector<Cue>;
 
 class Speller {
  public:
-  Speller(const FollowUp& follow_up, Lead& lead, const Course& failed)
-      : follow_up_(follow_up), lead_(lead), failed_(failed), versions_{cues_of(failed)} {}
+  Speller(const FollowUp& follow_up, Lead& lead, const Course& failed, std::span<const Course> passed)
+      : follow_up_(follow_up), lead_(lead), failed_(failed), passed_(passed), versions_{cues_of(failed)} {}
 
   bool run() && {
     // The dropping would take too long, and nobody could read what is left.
@@ -58,6 +58,12 @@ class Speller {
     return results;
   }
 
+  [[nodiscard]] bool is_refuted(const Cues& cues) const {
+    const auto is_of_other = [&cues](const Cue& cue) { return cue.step->party != cues.front().step->party; };
+    return std::ranges::none_of(cues, is_of_other) ||
+           std::ranges::any_of(passed_, [&cues](const Course& course) { return keeps_to(course, cues); });
+  }
+
   /// A flaky command also fails by chance.
   bool fails_surely(const Cues& cues) {
     constexpr size_t kRuns = 3;
@@ -73,19 +79,22 @@ class Speller {
   /// From the end, so that what has been dropped moves none of the parts that are still to be tried.
   void drop_parts_of(size_t part) {
     // Enough for a confirmation that is refused, and for the next.
-    constexpr size_t kRunsToSpare = 6;
+    constexpr size_t kRunsToSpare = 12;
     for (size_t end = versions_.back().size(); end > 0 && follow_up_.leads.has_time_for(lead_, kRunsToSpare);) {
       std::vector<size_t> starts;
       std::vector<Cues> candidates;
-      for (; end > 0 && starts.size() < follow_up_.trials.jobs; end = starts.back()) {
-        starts.push_back(end - std::min(end, part));
-        candidates.push_back(without(versions_.back(), starts.back(), end - starts.back()));
+      while (end > 0 && starts.size() < follow_up_.trials.jobs) {
+        const size_t count = std::min(end, part);
+        Cues fewer = without(versions_.back(), end -= count, count);
+        if (is_refuted(fewer)) continue;
+        starts.push_back(end);
+        candidates.push_back(std::move(fewer));
       }
       const std::vector<bool> are_enough = fail(candidates);
       const size_t size = versions_.back().size();
       for (size_t index = 0; index < starts.size(); ++index) {
         Cues fewer = without(versions_.back(), starts[index], size - candidates[index].size());
-        if (!are_enough[index] || fewer.empty() || !fails_surely(fewer)) continue;
+        if (!are_enough[index] || is_refuted(fewer) || !fails_surely(fewer)) continue;
         versions_.push_back(std::move(fewer));
         draft();
       }
@@ -95,6 +104,7 @@ class Speller {
   const FollowUp& follow_up_;
   Lead& lead_;
   const Course& failed_;
+  std::span<const Course> passed_;
   /// Each is shorter than the one before, and has failed several times.
   std::vector<Cues> versions_;
   bool counts_arrivals_ = false;
@@ -102,37 +112,8 @@ class Speller {
 
 }  // namespace
 
-std::vector<Cue> cues_of(const Course& course) {
-  std::vector<const CodeStep*> turns = course.turns();
-  std::erase_if(turns, [](const CodeStep* step) { return step->is_timer; });
-  Cues cues;
-  auto come = course.trace().steps.begin();
-  bool has_switched = false;
-  for (size_t turn = 0; turn < turns.size(); ++turn) {
-    const CodeStep& step = *turns[turn];
-    const CodeStep* next = turn + 1 < turns.size() ? turns[turn + 1] : nullptr;
-    const bool begins = turn > 0 && turns[turn - 1]->party != step.party;
-    const bool ends = next == nullptr || next->party != step.party;
-    has_switched = has_switched || begins;
-    if (step.choice != 0 && course.place_of(step).cases > 1) cues.push_back({&step});
-    if (!begins && !ends) continue;
-    // The threads that have come to stand somewhere by the next switch.
-    Cues stops;
-    for (; ends && come != course.trace().steps.end() && (next == nullptr || come->came_us < next->started_us);
-         ++come) {
-      const bool is_own = come->party == step.party && went_before(step, *come);
-      if ((is_own && next != nullptr) || come->started_us == 0) stops.push_back({&*come, Stage::kReached});
-    }
-    const bool is_overtaken = std::ranges::any_of(stops, [&](const Cue& cue) { return cue.step->party == step.party; });
-    if (begins || !is_overtaken)
-      cues.push_back({&step, course.place_of(step).is_result ? Stage::kDone : Stage::kBlocked});
-    cues.insert(cues.end(), stops.begin(), stops.end());
-  }
-  return has_switched ? cues : Cues();
-}
-
-bool spell_out(const FollowUp& follow_up, Lead& lead, const Course& failed) {
-  return Speller(follow_up, lead, failed).run();
+bool spell_out(const FollowUp& follow_up, Lead& lead, const Course& failed, std::span<const Course> passed) {
+  return Speller(follow_up, lead, failed, passed).run();
 }
 
 }  // namespace miscue
