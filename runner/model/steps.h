@@ -39,6 +39,9 @@ struct SourcePlace {
 };
 
 struct CodeStep {
+  /// Few races need a later pass of a loop, and an actor that polls must not keep all others from their turns.
+  static constexpr uint32_t kMostVisits = 24;
+
   struct At {
     uint32_t place = 0;
     /// Among the steps of all actors at that place.

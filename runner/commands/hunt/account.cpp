@@ -34,7 +34,8 @@ std::string coverage(const Hunt::Result& result) {
 std::string report_of(const Trial& trial, const std::string& name) {
   ScenarioFile file = trial.file;
   // A run that only searches asks for a hang as its bug, so that one ends it at once.
-  if (file.scenario.name.empty() && !trial.record->timed_out) file.scenario.bug.reset();
+  if (file.scenario.name.empty() && (!trial.record->timed_out || file.scenario.points.empty()))
+    file.scenario.bug.reset();
   Summary summary = summary_of(file, *trial.record);
   summary.scenario.name = name;
   return terminal_report(summary);

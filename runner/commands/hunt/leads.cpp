@@ -4,7 +4,6 @@
 
 #include "fixture/base/units.h"
 #include "runner/commands/hunt/overlap.h"
-#include "runner/verdict/patience.h"
 
 namespace miscue {
 
@@ -141,9 +140,9 @@ void Leads::require_pass_alone() {
   throw std::runtime_error("the command now fails with no help; a run that failed may have left files behind");
 }
 
-bool Leads::confirm(Lead& lead, const std::string& story, Scenario scenario) {
+bool Leads::confirm(Lead& lead, const std::string& story, Scenario scenario, Duration patience) {
   if (!draft_) draft(lead, story, scenario);
-  if (!scenario.order.empty()) scenario.patience = std::max(kLongPatience, scenario.patience.value_or(Duration()));
+  if (!scenario.order.empty()) scenario.patience = std::max(patience, scenario.patience.value_or(Duration()));
   Finding finding = finding_of(lead, story, std::move(scenario));
   if (hunt_.confirmations > Finding::kFewestConfirmations) prepare_for_many_runs();
   if (!repeats(finding, lead, 1)) return false;

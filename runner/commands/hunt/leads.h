@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/commands/hunt/hunt.h"
+#include "runner/verdict/patience.h"
 
 namespace miscue {
 
@@ -54,8 +55,9 @@ class Leads {
 
   /// `scenario` has the best order for the lead so far, which is written at once.
   void draft(const Lead& lead, const std::string& story, Scenario scenario);
-  /// Returns true if the scenario failed every time, which ends the lead as a race or as a time-out.
-  bool confirm(Lead& lead, const std::string& story, Scenario scenario);
+  /// Returns true if the scenario failed every time, which ends the lead as a race or as a time-out. No entry of
+  /// its order should take longer than `patience`.
+  bool confirm(Lead& lead, const std::string& story, Scenario scenario, Duration patience = kLongPatience);
   /// Ends the lead with its last draft, if it has one.
   void close(Finding::Kind kind = Finding::Kind::kUnconfirmed);
 

@@ -83,8 +83,6 @@ StepKey StepLog::party_of(const OperationRecord& who, StepKey place, bool is_res
 }
 
 std::optional<size_t> StepLog::add(std::span<const size_t> places, const OperationRecord& who, bool is_timer) {
-  // Few races need a later pass of a loop, and an actor that polls must not keep all others from their turns.
-  constexpr uint32_t kMostVisits = 24;
   const bool is_result = places_[places.front()].spot.kind == CodeSelector::Kind::kAwait;
   CodeStep step{.came_us = stamps_.next(), .is_timer = is_timer};
   StepKey where = places_[places.front()].key;
@@ -103,8 +101,8 @@ std::optional<size_t> StepLog::add(std::span<const size_t> places, const Operati
   }
   step.party = party_of(who, where, is_result);
   step.visit = ++visits_[mix(step.party, where)];
-  if (step.visit > kMostVisits && turns_) turns_->note_passing(0);
-  if (step.visit > kMostVisits) return std::nullopt;
+  if (step.visit > CodeStep::kMostVisits && turns_) turns_->note_passing(0);
+  if (step.visit > CodeStep::kMostVisits) return std::nullopt;
   step.key = mix(mix(step.party, where), step.visit);
   const auto [actor, is_new] = actors_.try_emplace({who.actor.id(), who.thread}, trace_.actors.size());
   if (is_new) trace_.actors.push_back(who);

@@ -21,16 +21,19 @@ std::vector<Cue> cues_of(const Course& course) {
     for (; come != course.trace().steps.end() && come->came_us < step->started_us; ++come) {
       if (&*come != step && !come->is_timer) stops.push_back({&*come, Stage::kReached});
     }
+    // Until two stand at a line at once, there is no other order.
+    const bool matters = !stops.empty() || (switches && !cues.empty());
     // A thread that has not come to a next line has ended, or waits in its last one.
-    if (switches && std::ranges::none_of(stops, [&](const Cue& stop) { return stop.step->party == last->party; }))
+    if (switches && !cues.empty() &&
+        std::ranges::none_of(stops, [&](const Cue& stop) { return stop.step->party == last->party; }))
       cue(last);
     cues.insert(cues.end(), stops.begin(), stops.end());
-    if (switches || !stops.empty()) cue(step);
+    if (matters) cue(step);
     if (step->choice != 0 && course.place_of(*step).cases > 1) cues.push_back({step});
     has_switched = has_switched || switches;
     last = step;
   }
-  if (!has_switched) return {};
+  if (!has_switched || cues.empty()) return {};
   cue(last);
   return cues;
 }

@@ -106,6 +106,7 @@ class Namer {
     }
     if (clauses.size() > kMostTold)
       clauses = {cat(clauses.front(), ", ", clauses.size() - 2, " more steps follow in one order"), clauses.back()};
+    if (choices.size() > 2) choices = {cat(choices.size(), " selects take given cases")};
     if (!clauses.empty()) choices.insert(choices.begin(), join(clauses, ", then "));
     if (!list.empty()) scenario_.order.push_back(std::move(list));
     return {printable(join(choices, ", and ")), std::move(scenario_)};

@@ -37,6 +37,15 @@ std::set<StepKey> idle_places(const Course& course, const Strings& libraries) {
   return idle;
 }
 
+/// With no more than this, a failure is followed up at once.
+constexpr size_t kFewSwitches = 12;
+
+/// A thread that has gone round a loop too often runs unsteered from then on, which is as bad as many switches.
+size_t tangle_of(const Course& course) {
+  const bool has_run_free = std::ranges::count(course.turns(), CodeStep::kMostVisits, &CodeStep::visit) > 0;
+  return course.switches() + (has_run_free ? 4 * kFewSwitches : 0);
+}
+
 }  // namespace
 
 std::optional<Trial> CodeSearch::watch(const StepRequest& request) {
@@ -123,7 +132,6 @@ bool CodeSearch::take_turn() {
 bool CodeSearch::try_ideas() {
   // The user's own lines come first.
   constexpr size_t kIdeasBeforeLibraries = 24;
-  constexpr size_t kFewSwitches = 12;
   if (hunt_.focus.is_exclusive() && !hunt_.focus.has_code()) return false;
   if (!planner_) return observe();
   if (!has_widened_ && !tangled_ && (!planner_->is_promising() || planner_->ideas() >= kIdeasBeforeLibraries) &&
@@ -144,7 +152,7 @@ bool CodeSearch::try_ideas() {
     if (ideas[index].is_schedule) planner_->note(Course(trial.record));
   };
   for (auto& [index, trial] : trials_.failures_of(attempts, learn)) {
-    const size_t switches = Course(trial.record).switches();
+    const size_t switches = tangle_of(Course(trial.record));
     Failure failure{std::move(attempts[index]), std::move(trial), std::move(ideas[index].stalls), switches,
                     planner_->ideas()};
     if (switches <= kFewSwitches) {

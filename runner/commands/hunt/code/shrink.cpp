@@ -154,7 +154,9 @@ class Shrinker {
       const size_t refused_before = refused.size();
       for (const Wording& wording : wordings()) {
         if (std::ranges::count(refused, wording.scenario) > 0 || (!refused.empty() && !has_time_for(1))) continue;
-        if (follow_up_.leads.confirm(lead_, wording.story, wording.scenario)) return true;
+        if (follow_up_.leads.confirm(lead_, wording.story, wording.scenario,
+                                     has_threads() ? 2 * longest_wait_ + 1s : kLongPatience))
+          return true;
         refused.push_back(wording.scenario);
       }
       if (!has_defeated_all || refused.size() == refused_before) return false;

@@ -17,6 +17,7 @@ class Speller {
     // The dropping would take too long, and nobody could read what is left.
     constexpr size_t kMostCues = 120;
     if (versions_.front().empty() || versions_.front().size() > kMostCues) return false;
+    waits_ = Duration(failed_.turns().back()->started_us - failed_.turns().front()->came_us);
     follow_up_.trials.activity = "spelling out a failure";
     counts_arrivals_ = !fails_surely(versions_.front());
     if (counts_arrivals_ && !fails_surely(versions_.front())) return false;
@@ -26,7 +27,7 @@ class Speller {
     // The shortest may lean on timing, and each one before it does so less.
     for (size_t back = 1;; back = std::min(2 * back, versions_.size())) {
       Wording wording = worded(versions_[versions_.size() - back], follow_up_.trials.base());
-      if (follow_up_.leads.confirm(lead_, wording.story, std::move(wording.scenario))) return true;
+      if (follow_up_.leads.confirm(lead_, wording.story, std::move(wording.scenario), waits_ + 1s)) return true;
       if (back == versions_.size()) return false;
     }
   }
@@ -43,11 +44,10 @@ class Speller {
 
   /// For each, whether its run was forced and showed the failure.
   std::vector<bool> fail(std::span<const Cues> all) {
-    const Duration waits(failed_.turns().back()->started_us - failed_.turns().front()->came_us);
     std::vector<TrialRequest> attempts;
     for (const Cues& cues : all) {
-      Scenario scenario = worded(cues, follow_up_.trials.trial_scenario(follow_up_.seen.duration, waits)).scenario;
-      scenario.patience = waits + 300ms;
+      Scenario scenario = worded(cues, follow_up_.trials.trial_scenario(follow_up_.seen.duration, waits_)).scenario;
+      scenario.patience = waits_ + 300ms;
       attempts.push_back({std::move(scenario), cat(counted(cues.size(), "cue"), " of a failed run")});
     }
     std::vector<bool> results(all.size());
@@ -78,9 +78,7 @@ class Speller {
 
   /// From the end, so that what has been dropped moves none of the parts that are still to be tried.
   void drop_parts_of(size_t part) {
-    // Enough for a confirmation that is refused, and for the next.
-    constexpr size_t kRunsToSpare = 12;
-    for (size_t end = versions_.back().size(); end > 0 && follow_up_.leads.has_time_for(lead_, kRunsToSpare);) {
+    for (size_t end = versions_.back().size(); end > 0 && follow_up_.trials.left() > time_to_spare_;) {
       std::vector<size_t> starts;
       std::vector<Cues> candidates;
       while (end > 0 && starts.size() < follow_up_.trials.jobs) {
@@ -108,6 +106,10 @@ class Speller {
   /// Each is shorter than the one before, and has failed several times.
   std::vector<Cues> versions_;
   bool counts_arrivals_ = false;
+  /// How long the turns of the failed run took.
+  Duration waits_{};
+  /// It is for a confirmation that is refused, and for the next.
+  Duration time_to_spare_ = follow_up_.trials.left() / 2;
 };
 
 }  // namespace
