@@ -279,7 +279,7 @@ int dispatch(int argc, char** argv) {
   // These two are started for every run, and have no use for a parser.
   if (argc == 2 && argv[1] == std::string_view(kKeeperCommand)) return keep();
   if (argc == 2 && argv[1] == std::string_view(kSpinCommand)) return spin();
-  if (argc == 2 && argv[1] == std::string_view(kStandInCommand)) return stand_in();
+  if (argc == 3 && argv[1] == std::string_view(kStandInCommand)) return stand_in(argv[2]);
   fill_standard_streams();
   // People put it in front of the subcommand too.
   if (argc > 2 && argv[1] == std::string_view("--debug")) std::swap(argv[1], argv[2]);

@@ -29,10 +29,30 @@ bool may_stay_idle(const Agent& agent, const Checks& expect) {
          (agent.is_server && std::ranges::any_of(expect.received, wants_none));
 }
 
+/// What became of one call, or of each of its first turns, as far as this fault goes.
+std::string fate_of(const CallRecord& call, const Fault& fault) {
+  constexpr size_t kMostOfArgs = 100;
+  Strings reasons;
+  for (const Strings& choice : call.choices) {
+    if (fault.rule && *fault.rule < choice.size() && !choice[*fault.rule].empty())
+      reasons.push_back(choice[*fault.rule]);
+  }
+  const char* otherwise = call.number == 0 ? "it is no turn" : "it did not get that far";
+  return cat(call.number > 0 ? cat("call ", call.number, ", ") : "", quote(shorten(join(call.args, " "), kMostOfArgs)),
+             ": ", reasons.empty() ? otherwise : join(reasons, ", then "));
+}
+
 std::string why_not_fired(const Agent& agent, size_t fault, const History& history) {
+  constexpr size_t kMostTold = 4;
   if (std::string why = history.misfire(agent.name, fault); !why.empty()) return why;
   if (agent.is_server) return "no request came to it";
-  return was_called(agent, history) ? "no call came to it" : "the agent was never called";
+  Strings parts = {was_called(agent, history) ? "no call came to it" : "the agent was never called"};
+  size_t calls = 0;
+  for (const CallRecord& call : history.calls()) {
+    if (call.agent == agent.name && ++calls <= kMostTold) parts.push_back(fate_of(call, agent.faults[fault]));
+  }
+  if (calls > kMostTold) parts.push_back("and " + counted(calls - kMostTold, "more call"));
+  return join(parts, "; ");
 }
 
 }  // namespace

@@ -51,8 +51,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, error, interrupted, unforced, exit
                                    points, entries, stalls, faults, agent_errors, expect, shows, leaks, warnings,
                                    outputs, folders, ended_early, calls, is_fixture, exit_us, uncalled, deaths, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryId, chain, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, file, base, folder, unforced, observe, steps, attached, runs_to_end, holds,
-                                   debug)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, file, base, folder, unforced, observe, steps, attached, test, runs_to_end,
+                                   holds, debug)
 // NOLINTEND
 
 namespace {

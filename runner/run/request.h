@@ -22,6 +22,8 @@ struct Request {
   std::optional<StepRequest> steps;
   /// Give the program the keeper's stdin, and its stderr for both outputs.
   bool attached = false;
+  /// For a fixture: the process of the test, which is the real program.
+  pid_t test = 0;
   /// Let the program end by itself, even once its bug is certain.
   bool runs_to_end = false;
   Holds holds;

@@ -1,5 +1,7 @@
 #include "runner/run/run.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "runner/linux/proc.h"
@@ -8,6 +10,7 @@
 #include "runner/model/run_clock.h"
 #include "runner/run/checker.h"
 #include "runner/run/context.h"
+#include "runner/run/installed_clis.h"
 #include "runner/run/scheduler/early_end.h"
 #include "runner/run/scheduler/scheduler.h"
 
@@ -94,6 +97,7 @@ class Run {
     workspace_.furnish(scenario_, request, [this](Environment& environment) {
       for (const auto& source : sources_) source->extend(environment);
     });
+    installed_.emplace(scenario_.agents, workspace_.cwd(), request.test != 0 ? request.test : getpid());
     for (const auto& source : sources_) source->arm();
     for (const auto& source : sources_) source->amend(workspace_.surroundings());
     for (const Point& point : log::is_debugging() ? scenario_.points : std::vector<Point>())
@@ -128,6 +132,7 @@ class Run {
       if (poller.is_due(deadline)) return false;
       alarms_(poller);
       children_.watch(poller);
+      if (run_.program && !run_.program->exit) installed_->watch(poller);
       for (const auto& source : sources_) source->watch(poller);
       poller.wait();
     }
@@ -230,6 +235,11 @@ class Run {
     record_.expect = grade(scenario_.expect);
     if (scenario_.bug) record_.shows = grade(scenario_.bug->shows);
     if (!scenario_.agents.empty()) account_for_agents(scenario_, checker_.history(), start_, record_);
+    for (const std::string& agent : record_.uncalled) {
+      if (const std::optional<std::string> path = installed_->suspect_for(agent))
+        record_.warnings.push_back(
+            cat(*path, " may have run in place of the fake, if it came first on the child's PATH"));
+    }
 
     add_outputs("", *run_.program, record_);
     for (const auto& [name, service] : run_.services.latest()) {
@@ -265,6 +275,7 @@ class Run {
   Scheduler scheduler_;
   SourceContext for_sources_;
   PointSources sources_;
+  std::optional<InstalledClis> installed_;
 };
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "runner/secrets/forms.h"
 
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 #include <cctype>
-#include <charconv>
+
+#include "fixture/base/encodings.h"
 
 namespace miscue {
 
@@ -30,12 +29,10 @@ std::string escaped_pattern(std::string_view value) {
 }
 
 Strings base64_forms(std::string_view value) {
-  namespace iterators = boost::archive::iterators;
-  using Encoder = iterators::base64_from_binary<iterators::transform_width<std::string::const_iterator, 6, 8>>;
   Strings forms;
   for (size_t offset = 0; offset < 3; ++offset) {
     const std::string bytes = std::string(offset, '\0').append(value);
-    const std::string whole(Encoder(bytes.begin()), Encoder(bytes.end()));
+    const std::string whole = base64(bytes);
     // The letters at both ends also have bits of what stands around the value.
     const size_t from = (offset * 8 + 5) / 6;
     const std::string form = forms.emplace_back(whole.substr(from, bytes.size() * 8 / 6 - from));
@@ -44,18 +41,6 @@ Strings base64_forms(std::string_view value) {
     forms.push_back(replace_all(replace_all(form, "+", "%2B"), "/", "%2F"));
   }
   return forms;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    uint8_t byte = 0;
-    const bool is_escape = text.size() >= 3 && text[0] == '%' &&
-                           std::from_chars(&text[1], text.data() + 3, byte, 16).ptr == text.data() + 3;
-    plain += is_escape ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(is_escape ? 3 : 1);
-  }
-  return plain;
 }
 
 bool is_base64_letter(char letter) {

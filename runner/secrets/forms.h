@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fixture/base/encodings.h"
 #include "fixture/base/strings.h"
 
 /// How a value looks once a program has encoded it.
@@ -12,9 +13,6 @@ std::string escaped_pattern(std::string_view value);
 /// What stands for the value inside a longer text in base64, also within a URL, or in base64url, at each of the three
 /// offsets that it can have.
 Strings base64_forms(std::string_view value);
-
-/// What a part of a URL stands for.
-std::string percent_decoded(std::string_view text);
 
 bool is_base64_letter(char letter);
 

@@ -6,12 +6,17 @@
  * @property {unknown[]} steps
  * @property {boolean} [recovers] whether the endpoint loses the first two streams, for which a fake has one step
  * @property {unknown[]} [served] the endpoint's steps, where they cannot be the fake's
- * @property {"interrupt" | "terminate" | "resume" | "resume-unknown" | "allow" | "deny"} [client] the client's part
+ * @property {"interrupt" | "terminate" | "resume" | "resume-unknown" | "allow" | "deny" | "serves-tools"} [client] the client's part
+ * @property {string[]} [only] the starts of the names of the subjects that it is for, if not all
+ * @property {(stage: Stage, subject: Subject) => Promise<void>} [drive] in place of the subject's own client
  */
+
+/** @import { Stage, Subject } from "./stage.js" */
 
 const done = { message: 'All "done", café.' };
 const tool = { tool: { command: "echo one", output: "one\n" } };
 const guarded = { tool: { command: "python3 -c pass", approval: true } };
+const usage = { input_tokens: 100, output_tokens: 50, cached_input_tokens: 30, reasoning_output_tokens: 20 };
 const held = ["session", { hold: "thinking" }];
 
 /** @type {Case[]} */
@@ -19,6 +24,12 @@ export const cases = [
   { name: "success", steps: [done] },
   { name: "tool", steps: [{ message: "Looking." }, tool, done] },
   { name: "failed-tool", steps: [{ tool: { command: "echo no; exit 3", output: "no\n", exit: 3 } }, done] },
+  { name: "reasoning", steps: [{ reasoning: "The paths look right." }, done] },
+  { name: "deltas", steps: [{ message: { deltas: ["All ", "done."] } }] },
+  { name: "usage", steps: [tool, done, { finish: { usage } }] },
+  { name: "file", steps: [{ tool: { file: "notes.md", text: "One.\nTwo.\n" } }, done] },
+  { name: "mcp", steps: [{ tool: { server: "docs", name: "search", input: { q: "locks" }, output: "Found." } }, done], client: "serves-tools" },
+  { name: "refused", steps: [{ fail: { message: "The prompt is too strange." } }] },
   { name: "drop", steps: [tool, "stream_drop"] },
   { name: "drop-recovered", steps: [{ stream_drop: { recover: true } }, done], recovers: true, served: [done] },
   { name: "early-end", steps: [{ fail: "early_end" }] },

@@ -6,9 +6,11 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { cases } from "./cases.js";
+import { cases as common } from "./cases.js";
 import { difference } from "./difference.js";
+import { checkErrands } from "./errands.js";
 import { masked } from "./mask.js";
+import { mistakes } from "./mistakes.js";
 import { Stage } from "./stage.js";
 import { subjects } from "./subjects/all.js";
 
@@ -20,6 +22,7 @@ const { values: options, positionals: chosen } = parseArgs({
   options: { real: { type: "string" }, update: { type: "boolean" } },
   allowPositionals: true,
 });
+const cases = [...common, ...mistakes];
 // The real CLIs spend most of their time waiting to retry.
 const atOnce = 3;
 
@@ -97,18 +100,22 @@ async function handOver(subject, one) {
   if (sessions.size !== 1 || events.at(-1).exit !== 0) throw new Error(`it did not resume: ${JSON.stringify(events)}`);
 }
 
+/** @param {Subject} subject */
+const errands = (subject) => checkErrands(subject, resolve(options.real ?? ""), options.update);
+
 if (options.real && Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
   throw new Error("the real CLIs run only where there is no network; use tests/conformance/run");
 }
 
 const jobs = subjects
   .flatMap((subject) => cases.map((one) => ({ subject, one, check: compare, name: `${subject.name}/${one.name}` })))
-  .filter(({ subject, one }) => !subject.skips.includes(one.name))
+  .filter(({ subject, one }) => one.only?.some((start) => `${subject.name}/`.startsWith(start)) ?? !subject.skips.includes(one.name))
   .flatMap((job) => {
     const isHandedOver = options.real && job.subject.stores && job.one.client === "resume";
     return isHandedOver ? [job, { ...job, check: handOver, name: `${job.subject.name}/stored` }] : [job];
   })
-  .filter(({ name }) => chosen.length === 0 || chosen.some((start) => name.startsWith(start)));
+  .concat(subjects.filter((subject) => options.real && subject.errands).map((subject) => ({ subject, one: cases[0], check: errands, name: `${subject.name}/errands` })))
+  .filter(({ name }) => chosen.length === 0 || chosen.some((start) => name.startsWith(start) || name.endsWith(`/${start}`)));
 const queue = jobs.values();
 let same = 0;
 

@@ -1,12 +1,12 @@
-// Takes out of events what differs from one run to the next: ids, times and ports.
+// Takes out of events what differs from one run to the next: ids, times, ports and the last digits of a sum.
 
 /** @import { Event } from "./conversation.js" */
 
 const ids = new RegExp(
   [
     "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
-    "\\b(msg|call|toolu|ses|prt|evt|per)_[0-9a-zA-Z]{20,}(_then\\d+)?",
-    "run_shell_command__\\w+",
+    "\\b(msg|rs|call|toolu|ses|prt|evt|per)_[0-9a-zA-Z]{20,}(_then\\d+)?",
+    "\\b(run_shell_command|write_file|mcp_\\w+?)__\\w+",
   ].join("|"),
   "g",
 );
@@ -32,6 +32,7 @@ export function masked(events) {
   const mask = (key, value) => {
     if (value?.constructor === Object) return Object.fromEntries(Object.entries(value).sort(byKey));
     if (varyingKeys.test(key) && value !== null) return `<${typeof value}>`;
+    if (typeof value === "number") return Number(value.toPrecision(12));
     if (typeof value !== "string") return value;
     return value
       .replace(ids, numbered)

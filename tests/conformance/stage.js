@@ -19,7 +19,9 @@ import { Conversation } from "./conversation.js";
  * @property {string[]} skips the cases that mean nothing for it
  * @property {boolean} [stores] whether the real one is to resume a session that the fake has stored
  * @property {unknown} [mildLoss] a loss that it recovers from, if it gives up after a `stream_drop`
- * @property {(stage: Stage, url: string) => void} configure points the real one at the endpoint
+ * @property {boolean} [refusesInStream] whether it passes a refusal on as it is only if that comes inside the stream
+ * @property {(stage: Stage, url: string, mcp?: string) => void} configure points the real one at the endpoint, and at the program of an MCP server
+ * @property {{name: string, calls: string[]}} [errands] its name in answers.json, and the calls to capture there
  * @property {(stage: Stage, client: Case["client"]) => Promise<void>} drive
  * @property {(events: Event[]) => Event[]} tidy leaves out what a fake does not claim to have
  * @property {(events: Event[], one: Case) => Event[]} [settle] makes one form of all that the real one's own races can give
@@ -104,9 +106,11 @@ export class Stage {
     this.#program = join(modules, subject.program);
     if (!existsSync(this.#program)) throw new Error(`${this.#program} is not installed`);
     const requests = one.recovers ? [{ times: 2, do: subject.mildLoss ?? "stream_drop" }] : [];
-    const server = await this.#build({ servers: { model: { requests, do: one.served ?? one.steps } } });
-    this.#endpoint = new Conversation(server, [], { cwd: this.#root, env: this.env });
-    subject.configure(this, await this.#endpoint.next(() => true));
+    const steps = [one.name === "refused" && subject.refusesInStream ? ["session"] : [], one.served ?? one.steps];
+    const server = await this.#build({ servers: { model: { requests, do: steps } } });
+    this.#endpoint = new Conversation(server, [], { cwd: this.cwd, env: this.env });
+    const docs = { dialect: "mcp", tools: { search: null }, do: [{ message: "Found." }] };
+    subject.configure(this, await this.#endpoint.next(() => true), one.name === "mcp" ? await this.#build(docs) : undefined);
   }
 
   /**
@@ -118,7 +122,7 @@ export class Stage {
   async play(subject, one) {
     const timer = setTimeout(() => this.clear(), patience);
     try {
-      await subject.drive(this, one.client);
+      await (one.drive ? one.drive(this, subject) : subject.drive(this, one.client));
     } catch (error) {
       const last = this.#conversations.at(-1);
       throw new Error(`${error}\n${JSON.stringify(last?.events.slice(-5))}\n${last?.stderr}`, { cause: error });
@@ -126,9 +130,11 @@ export class Stage {
       clearTimeout(timer);
       await this.clear();
     }
-    const text = JSON.stringify(this.events())
-      .replaceAll(this.home.slice(1), "home/user")
-      .replaceAll(this.home.replace(/\W/g, "-"), "-home-user");
-    return subject.tidy(JSON.parse(text));
+    return subject.tidy(JSON.parse(this.anonymous(JSON.stringify(this.events()))));
+  }
+
+  /** @param {string} text */
+  anonymous(text) {
+    return text.replaceAll(this.home.slice(1), "home/user").replaceAll(this.home.replace(/\W/g, "-"), "-home-user");
   }
 }

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 /// Each side gets this long, or time for this many runs, unless its candidates run out first. The time bounds the
 /// wait for a quick test, and the runs give a slow one a fair hunt.
-constexpr Duration kSideBudget = 30s;
+constexpr Duration kSideBudget = 60s;
 constexpr int kLeastRunsOfSide = 30;
 /// Once the bug was found before, the after side gets several times as long as that took, in case it comes later there.
 constexpr int kMarginAfter = 4;

@@ -11,11 +11,55 @@ namespace miscue {
 namespace {
 
 /// A runtime that ends a program for an uncaught error often exits 1, as a program that gives up in good order does.
+constexpr const char* kLastWords =
+    R"((?m)^Node\.js v\d|^Traceback \(most recent call last\)|^thread .* panicked at|^goroutine \d+ \[|^Exception in thread |^terminate called )";
+
 bool shows_uncaught_error(const Output& output) {
-  static const RE2 last_words(
-      R"((?m)^Node\.js v\d|^Traceback \(most recent call last\)|^thread .* panicked at|^goroutine \d+ \[|^Exception in thread |^terminate called )",
-      RE2::Latin1);
+  static const RE2 last_words(kLastWords, RE2::Latin1);
   return output.label == "stderr" && RE2::PartialMatch(output.tail, last_words);
+}
+
+/// U+FFFD, as it is and as JSON may have it, and what the split character looks like in Latin-1.
+const Strings kSignsOfCorruption = {"\uFFFD", "\\ufffd", "Ã©"};
+
+bool has_printed(const RunRecord& run, const char* stream, const std::string& text) {
+  return std::ranges::any_of(
+      run.outputs, [&](const Output& output) { return output.label == stream && contains(output.tail, text); });
+}
+
+/// What the agent says in the end, up to its first character that has another spelling in JSON.
+std::string answer_of(const FaultTrial& trial) {
+  const std::string_view source = find_in_library(base_name(trial.entry))->source;
+  static const RE2 message(R"(params: .*message: ([ -+\--z]+))", RE2::Latin1);
+  std::string text;
+  RE2::PartialMatch(std::string(source), message, &text);
+  return text;
+}
+
+/// Whether the agent's work is done in the end, as far as its client can know.
+std::string_view outcome_of(const FaultTrial& trial) {
+  const std::optional<DialectChoice>& dialect = trial.file.scenario.agents.front().dialect;
+  if (dialect && dialect->name == "acp" && base_name(trial.entry) == "early-end") return "either";
+  return find_in_library(base_name(trial.entry))->outcome();
+}
+
+/// The text that the command must print, if it prints a healthy agent's answer.
+std::optional<std::string> text_due(const FaultTrial& trial, const FaultTrial& healthy) {
+  const bool is_due = outcome_of(trial) == "success" && has_printed(healthy.record, "stdout", answer_of(healthy));
+  return is_due ? std::optional(answer_of(trial)) : std::nullopt;
+}
+
+std::optional<std::string> sign_of_corruption(const FaultTrial& trial, const FaultTrial& healthy) {
+  const auto sign = std::ranges::find_if(kSignsOfCorruption, [&](const std::string& one) {
+    return has_printed(trial.record, "stdout", one) && !has_printed(healthy.record, "stdout", one);
+  });
+  return outcome_of(trial) == "success" && sign != kSignsOfCorruption.end() ? std::optional(*sign) : std::nullopt;
+}
+
+Matcher matcher_without(const char* form, const std::string& text) {
+  Problems none;
+  const Node tree = Node::map("not", Node::map(form, Node::string(text)));
+  return Matcher(Field(tree, "", none));
 }
 
 bool died_by_accident(int status) {
@@ -30,7 +74,7 @@ void add_torture_checks(Scenario& scenario) {
   scenario.expect.leaks = 0;
 }
 
-Findings findings_of(const FaultTrial& trial) {
+Findings findings_of(const FaultTrial& trial, const FaultTrial& healthy) {
   const RunRecord& record = trial.record;
   if (!record.error.empty()) return {.untested = record.error};
   if (!record.expect.front().holds)
@@ -48,10 +92,28 @@ Findings findings_of(const FaultTrial& trial) {
   if (idle != record.faults.end()) return {words, "the fault did not fire: " + idle->why};
 
   // Its exit status must say whether the agent's work was done.
-  const std::string_view outcome = find_in_library(base_name(trial.entry))->outcome();
+  const std::string_view outcome = outcome_of(trial);
   if (outcome == "failure" && !record.timed_out && !failed) words.emplace_back("reported success");
   if (outcome == "success" && failed && !crashed) words.emplace_back("reported failure");
+  if (sign_of_corruption(trial, healthy)) words.emplace_back("corrupted text");
+  const std::optional<std::string> text = text_due(trial, healthy);
+  if (text && !failed && !record.timed_out && !has_printed(record, "stdout", *text)) words.emplace_back("lost text");
   return {words};
+}
+
+Scenario scenario_showing(const FaultTrial& trial, const FaultTrial& healthy) {
+  Scenario scenario = trial.file.scenario;
+  Checks& expect = scenario.expect = {.err = matcher_without("regex", kLastWords), .leaks = 0};
+  // The command may give up or go on, so the status of this run is the best guess.
+  const bool must_fail =
+      outcome_of(trial) == "failure" || (outcome_of(trial) == "either" && trial.record.exit != 0 &&
+                                         !trial.record.timed_out && !is_among(trial.findings.words, "crashed"));
+  expect.exit = ExitCheck{must_fail ? std::nullopt : std::optional(0)};
+  if (died_by_accident(trial.record.exit) && must_fail) expect.exit = ExitCheck{1};
+  if (const std::optional<std::string> text = text_due(trial, healthy)) expect.out = Matcher::containing({*text});
+  if (const std::optional<std::string> sign = sign_of_corruption(trial, healthy))
+    expect.out = matcher_without("contains", *sign);
+  return scenario;
 }
 
 }  // namespace miscue

@@ -24,12 +24,17 @@ struct FaultTrial {
   ScenarioFile file;
   RunRecord record;
   Findings findings;
+  /// The scenario that was written for its findings, if any.
+  std::string saved_as;
 
   [[nodiscard]] std::string report() const;
 };
 
 /// Pure, as a verdict is.
-Findings findings_of(const FaultTrial& trial);
+Findings findings_of(const FaultTrial& trial, const FaultTrial& healthy);
+
+/// The trial's scenario, with checks that fail for as long as the command has its findings.
+Scenario scenario_showing(const FaultTrial& trial, const FaultTrial& healthy);
 
 /// With `verbose`, the run behind each finding comes first.
 std::string torture_table(const std::vector<FaultTrial>& trials, Duration timeout, bool verbose);

@@ -14,18 +14,20 @@ std::string FaultTrial::report() const { return terminal_report(summary_of(file,
 std::string torture_table(const std::vector<FaultTrial>& trials, Duration timeout, bool verbose) {
   std::vector<Strings> rows = {{"fault", "exit", "result", ""}};
   std::string details;
+  Strings saved;
   for (const FaultTrial& trial : trials) {
     const Findings& found = trial.findings;
     Strings words = found.words;
     if (!found.untested.empty()) words.emplace_back("not tested");
     rows.push_back({trial.entry, found.hung() ? "-" : cat(trial.record.exit), words.empty() ? "ok" : join(words, ", "),
                     printable(found.untested.empty() ? trial.file.scenario.name : found.untested)});
+    if (!trial.saved_as.empty()) saved.push_back(trial.saved_as);
     if (verbose && !words.empty()) details += trial.report() + "\n";
   }
   const auto bad = std::ranges::count_if(trials, [](const FaultTrial& trial) { return !trial.findings.words.empty(); });
   return cat(details, table(rows, ""), "\n", bad, " of ", counted(trials.size(), "run"),
-             " went wrong; a hang is a run of over ", format_duration(timeout), ".",
-             bad > 0 ? " \"miscue init FAULT\" makes a scenario of one." : "", "\n");
+             " went wrong; a hang is a run of over ", format_duration(timeout), ".", "\n",
+             saved.empty() ? "" : cat("Wrote a scenario for each: ", printable(join(saved, ", ")), "\n"));
 }
 
 std::string torture_json(const std::vector<FaultTrial>& trials) {
@@ -36,6 +38,7 @@ std::string torture_json(const std::vector<FaultTrial>& trials) {
                       {"exit", found.hung() ? Json() : Json(trial.record.exit)},
                       {"findings", found.words},
                       {"untested", found.untested.empty() ? Json() : Json(found.untested)},
+                      {"scenario", trial.saved_as.empty() ? Json() : Json(trial.saved_as)},
                       {"leaks", trial.record.leaks},
                       {"report", trial.report()}});
   }

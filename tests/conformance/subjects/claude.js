@@ -4,10 +4,12 @@ import * as once from "./one_shot.js";
 /** @import { Event } from "../conversation.js" */
 /** @import { Stage, Subject } from "../stage.js" */
 
-const output = ["--output-format", "stream-json", "--verbose", "--permission-mode", "default"];
+export const output = ["--output-format", "stream-json", "--verbose", "--permission-mode", "default"];
+const allowed = ["--allowedTools", "Bash,Write,mcp__docs"];
 
 /** @type {Subject["configure"]} */
-function configure(stage, url) {
+function configure(stage, url, mcp) {
+  if (mcp) stage.write(".claude.json", JSON.stringify({ mcpServers: { docs: { command: mcp, alwaysLoad: true } } }));
   Object.assign(stage.env, {
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_KEY: "fake",
@@ -29,7 +31,7 @@ async function converse(stage, client, session, more = []) {
     ...output,
     ...more,
     ...["--input-format", "stream-json"],
-    ...(asks ? ["--permission-prompt-tool", "stdio"] : ["--allowedTools", "Bash"]),
+    ...(asks ? ["--permission-prompt-tool", "stdio"] : allowed),
     ...(session ? [`--resume=${session}`] : []),
   ]);
   claude.send({ type: "control_request", request_id: "first", request: { subtype: "initialize" } });
@@ -49,11 +51,13 @@ async function converse(stage, client, session, more = []) {
 }
 
 /**
- * A fake has no skills, plugins or commands installed, and no socket for other sessions.
+ * A fake has no skills, plugins or commands installed, and no socket for other sessions. Nor can it know what an MCP
+ * server calls itself.
  * @param {Event[]} events
  */
 function tidy(events) {
   for (const event of events) {
+    for (const tool of event.tool_use_meta ?? []) tool.server_display_name = "docs";
     const about = event.subtype === "init" ? event : event.response?.response;
     if (!about?.claude_code_version) continue;
     for (const key in about) if (Array.isArray(about[key])) about[key] = [];
@@ -88,9 +92,10 @@ export const subjects = [
     ...common,
     name: "claude-print",
     stores: true,
+    errands: { name: "claude", calls: ["--help", "auth --help", "mcp --help", "auth status", "auth status --json", "mcp list"] },
     skips: once.skips,
     drive: once.oneShot({
-      args: ["-p", "--allowedTools", "Bash", ...output],
+      args: ["-p", ...allowed, ...output],
       resume: (session) => ["--resume", session],
       sessionIn: (event) => event.session_id,
     }),
@@ -107,7 +112,7 @@ export const subjects = [
   {
     ...common,
     name: "claude-streamed-partial",
-    skips: cases.map(({ name }) => name).filter((name) => name !== "success" && name !== "tool"),
+    skips: cases.map(({ name }) => name).filter((name) => !["success", "tool", "reasoning", "deltas", "usage"].includes(name)),
     drive: (stage, client) => converse(stage, client, "", ["--include-partial-messages", "--replay-user-messages"]),
   },
 ];

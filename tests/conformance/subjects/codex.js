@@ -5,17 +5,18 @@ import * as once from "./one_shot.js";
 /** @import { Stage, Subject } from "../stage.js" */
 
 /** @type {Subject["configure"]} */
-function configure(stage, url) {
+function configure(stage, url, mcp) {
   stage.env.FAKE_KEY = "fake";
   stage.write(
     ".codex/config.toml",
     `model_provider = "fake"
-     model_providers.fake = {name = "fake", base_url = "${url}/v1", env_key = "FAKE_KEY", wire_api = "responses"}`,
+     model_providers.fake = {name = "fake", base_url = "${url}/v1", env_key = "FAKE_KEY", wire_api = "responses"}
+     ${mcp ? `mcp_servers.docs = {command = "${mcp}", required = true}` : ""}`,
   );
 }
 
 /** @param {Stage} stage */
-async function connect(stage) {
+export async function connect(stage) {
   const server = stage.start(["app-server"]);
   let id = 100;
   /** @type {(method: string, params: object) => Promise<Event>} */
@@ -63,7 +64,7 @@ async function driveServer(stage, client) {
 }
 
 /**
- * A fake does not look at the machine that it runs on, and has no pages of history.
+ * A fake does not look at the machine that it runs on, starts no MCP server, and has no pages of history and no diff of a turn.
  * @param {Event[]} events
  */
 function tidyServer(events) {
@@ -72,7 +73,7 @@ function tidyServer(events) {
     if (result?.turnsBackwardsCursor) result.turnsBackwardsCursor = result.itemsBackwardsCursor = null;
     if (params?.serverName) params.serverName = "localhost";
   }
-  return events.filter((event) => event.method !== "configWarning");
+  return events.filter((event) => !/^(configWarning|mcpServer\/startup|turn\/diff)/.test(event.method));
 }
 
 /**
@@ -86,6 +87,12 @@ function settleServer(events) {
   }
   return [...events.filter((event) => !isStatus(event)), ...events.filter(isStatus)];
 }
+
+const errands = [
+  ...["", "exec ", "app-server "].flatMap((command) => [`${command}-h`, `${command}--help`]),
+  ...["exec resume --help", "login --help", "mcp --help", "login --with-api-key", "login status", "logout"],
+  ...["mcp list", "mcp list --json"],
+];
 
 const vendor = "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex";
 
@@ -101,6 +108,8 @@ export const subjects = [
     program,
     skips: once.skips,
     stores: true,
+    refusesInStream: true,
+    errands: { name: `codex-${version}`, calls: errands },
     configure,
     drive: once.oneShot({
       args: ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "-c", "model_provider=fake"],
@@ -115,6 +124,7 @@ export const subjects = [
     version,
     program,
     skips: ["terminate"],
+    refusesInStream: true,
     configure,
     drive: driveServer,
     tidy: tidyServer,

@@ -4,13 +4,14 @@ import * as once from "./one_shot.js";
 /** @import { Event } from "../conversation.js" */
 /** @import { Stage, Subject } from "../stage.js" */
 
-const model = ["-m", "gemini-3.1-pro-preview"];
+export const model = ["-m", "gemini-3.1-pro-preview"];
 
 /** @type {Subject["configure"]} */
-function configure(stage, url) {
+function configure(stage, url, mcp) {
   Object.assign(stage.env, { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "fake", GEMINI_CLI_NO_RELAUNCH: "true" });
   const settings = {
     general: { maxAttempts: 3, enableAutoUpdate: false },
+    mcpServers: mcp ? { docs: { command: mcp } } : {},
     privacy: { usageStatisticsEnabled: false },
     security: { auth: { selectedType: "gemini-api-key" }, folderTrust: { enabled: false } },
   };
@@ -45,7 +46,8 @@ async function converse(stage, client, loaded) {
     send({ method: "session/cancel", params: { sessionId } });
   }
   await agent.next((event) => event.id === 103);
-  await agent.end();
+  // For as long as an MCP server of its own runs, the real one outlasts its input.
+  await (client === "serves-tools" ? agent.stop("SIGKILL") : agent.end());
   return sessionId;
 }
 
@@ -77,6 +79,7 @@ export const subjects = [
     dialect: "gemini-stream-json",
     skips: once.skips,
     stores: true,
+    errands: { name: "gemini", calls: ["--help", "mcp list", "--list-extensions"] },
     drive: once.oneShot({
       args: ["--output-format", "stream-json", "--yolo", ...model],
       resume: (session) => ["--resume", session],

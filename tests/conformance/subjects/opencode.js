@@ -12,12 +12,13 @@ import * as once from "./one_shot.js";
 const unknown = "ses_000000000000aaaaaaaaaaaaaa";
 
 /** @type {Subject["configure"]} */
-function configure(stage, url) {
+function configure(stage, url, mcp) {
   const options = { baseURL: `${url}/v1`, apiKey: "fake" };
   const config = {
     provider: { fake: { npm: "@ai-sdk/openai-compatible", options, models: { model: {} } } },
     model: "fake/model",
     permission: { bash: { "*": "allow", "python3 *": "ask" } },
+    mcp: mcp ? { docs: { type: "local", command: [mcp] } } : {},
     agent: { title: { disable: true } },
   };
   Object.assign(stage.env, {
@@ -28,6 +29,14 @@ function configure(stage, url) {
   });
 }
 
+/** @param {Stage} stage */
+export async function serve(stage) {
+  // With its usual port taken, it picks one that no other case has just used.
+  await new Promise((resolve) => createServer().unref().on("error", resolve).listen(4096, "127.0.0.1", () => resolve(0)));
+  const server = stage.start(["serve", "--port", "0"]);
+  return { server, url: (await server.next((line) => line.includes?.("listening on"))).split(" ").at(-1) };
+}
+
 /**
  * One process of the server, and one turn. Its answers are noted after its events, since they race.
  * @param {Stage} stage
@@ -35,10 +44,7 @@ function configure(stage, url) {
  * @param {string} [session] to go on with
  */
 async function converse(stage, client, session) {
-  // With its usual port taken, it picks one that no other case has just used.
-  await new Promise((resolve) => createServer().unref().on("error", resolve).listen(4096, "127.0.0.1", () => resolve(0)));
-  const server = stage.start(["serve", "--port", "0"]);
-  const url = (await server.next((line) => line.includes?.("listening on"))).split(" ").at(-1);
+  const { server, url } = await serve(stage);
   /** @type {Event[]} */
   const answers = [];
   /** @type {(path: string, body: object) => Promise<Event>} */
@@ -125,9 +131,10 @@ export const subjects = [
     ...common,
     name: "opencode-run",
     dialect: "opencode-run",
+    errands: { name: "opencode", calls: ["--help", "run --help", "serve --help", "auth list", "models", "mcp list"] },
     skips: [...once.skips, "early-end"],
     drive: once.oneShot({
-      args: ["run", "--format", "json"],
+      args: ["run", "--format", "json", "--thinking"],
       resume: (session) => ["--session", session],
       sessionIn: (event) => event.sessionID,
       unknown,

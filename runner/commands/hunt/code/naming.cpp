@@ -59,11 +59,22 @@ class Namer {
     }
     for (auto& [key, firsts] : lists) std::ranges::sort(firsts, {}, &CodeStep::started_us);
     std::ranges::sort(lists, {}, [](const auto& list) { return list.second.back()->started_us; });
-    for (const auto& [key, firsts] : lists) {
-      const CodeStep* held = failed_.find(key);
-      const auto place = std::ranges::find(failed_.trace().places, key, &SourcePlace::key);
-      if (held == nullptr && place == failed_.trace().places.end()) return std::nullopt;
-      std::vector<Entry> list = {Moment{held != nullptr ? point_for(*held) : point_for_all(*place), Stage::kReached}};
+    for (auto same = lists.begin(); same != lists.end();) {
+      // So are all that wait for the same steps.
+      const std::vector<const CodeStep*>& firsts = same->second;
+      std::vector<Entry> list;
+      Strings waiting;
+      for (; same != lists.end() && same->second == firsts; ++same) {
+        const CodeStep* held = failed_.find(same->first);
+        const auto place = std::ranges::find(failed_.trace().places, same->first, &SourcePlace::key);
+        if (held == nullptr && place == failed_.trace().places.end()) return std::nullopt;
+        list.emplace_back(Moment{held != nullptr ? point_for(*held) : point_for_all(*place), Stage::kReached});
+        waiting.push_back(held != nullptr ? tell(*firsts.back(), *held)
+                                          : cat(tell(*firsts.back()), " while every thread that comes to ",
+                                                quoted(*place, secrets_), " waits there"));
+      }
+      clauses.push_back(waiting.front() +
+                        (waiting.size() > 1 ? cat(" and ", waiting.size() - 1, " more must wait too") : ""));
       for (const CodeStep* first : firsts) {
         const Moment moment{point_for(*first), stage_for(*first)};
         // Another thread on the same line could end the program before this one has had its turn.
@@ -73,9 +84,6 @@ class Namer {
         list.emplace_back(moment);
       }
       scenario_.order.push_back(std::move(list));
-      clauses.push_back(held != nullptr ? tell(*firsts.back(), *held)
-                                        : cat(tell(*firsts.back()), " while every thread that comes to ",
-                                              quoted(*place, secrets_), " waits there"));
     }
     if (!find_contradiction(chains_of(scenario_.order)).empty()) return std::nullopt;
     for (const auto& [key, choice] : constraints.choices) {

@@ -273,7 +273,7 @@ class Shrinker {
       const auto spoils_it = [&](const Rival& rival) { return spoils(rival, 0, fewer).has_value(); };
       const std::optional<Course> latest = latest_;
       const bool has_time = has_time_for(4 * rivals_.size());
-      if (has_time && std::ranges::none_of(rivals_, spoils_it)) {
+      if (has_time && std::none_of(rivals_.rbegin(), rivals_.rend(), spoils_it)) {
         constraints_ = std::move(fewer);
       } else {
         latest_ = latest;

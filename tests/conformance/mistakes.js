@@ -1,0 +1,227 @@
+// Clients that get something wrong, or do something unusual. Each case has a client of its own.
+import { prompt, unknownUuid } from "./cases.js";
+import { output } from "./subjects/claude.js";
+import { connect } from "./subjects/codex.js";
+import { model } from "./subjects/gemini.js";
+import { serve } from "./subjects/opencode.js";
+
+/** @import { Case } from "./cases.js" */
+/** @import { Conversation, Event } from "./conversation.js" */
+/** @import { Stage } from "./stage.js" */
+
+const done = { message: "Done." };
+const guarded = { tool: { command: "python3 -c pass", approval: true } };
+const held = ["session", { hold: "thinking" }];
+const input = [{ type: "text", text: prompt }];
+const user = { type: "user", message: { role: "user", content: prompt }, parent_tool_use_id: null };
+const thread = { model: "gpt-5.5", modelProvider: "fake", sandbox: "danger-full-access" };
+
+/**
+ * Leaves out the events that the case is not about.
+ * @param {Conversation} conversation
+ * @param {(event: Event) => unknown} isKept
+ */
+const keep = (conversation, isKept) => void (conversation.events = conversation.events.filter(isKept));
+
+/**
+ * Runs each command line, and notes the last line of an error, or the first if its help follows.
+ * @param {string[]} lines
+ * @returns {Case["drive"]}
+ */
+const commandLines = (lines) => async (stage) => {
+  for (const line of lines) {
+    const call = stage.start(line.split(" "));
+    await call.end();
+    const error = call.stderr.replace(/^WARNING: proceeding.*\n/, "").split(/\nUsage:/)[0];
+    call.events = [{ line, ...call.events.at(-1), error: call.events.at(-1).exit === 0 ? "" : error }];
+  }
+};
+
+/**
+ * @param {string[]} args
+ * @param {(claude: Conversation, stage: Stage) => Promise<unknown>} talk
+ * @returns {Case["drive"]}
+ */
+const withClaude = (args, talk) => async (stage) => {
+  const claude = stage.start([...output, "--input-format", "stream-json", ...args]);
+  await talk(claude, stage);
+  await claude.next((event) => event.type === "result");
+  await claude.end();
+};
+
+/**
+ * @param {Conversation} claude
+ * @param {object} response to the first question about the prompt
+ */
+async function answerClaude(claude, response) {
+  claude.send(user);
+  const { request_id } = await claude.next((event) => event.type === "control_request");
+  claude.send({ type: "control_response", response: { subtype: "success", request_id, response } });
+}
+
+/** @param {string} permissionDecision */
+const hookThatSays = (permissionDecision) =>
+  withClaude([], (claude) => {
+    const hooks = { PreToolUse: [{ matcher: "Bash", hookCallbackIds: ["hook_0"] }] };
+    claude.send({ type: "control_request", request_id: "first", request: { subtype: "initialize", hooks } });
+    const said = { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason: "No." };
+    return answerClaude(claude, { hookSpecificOutput: said });
+  });
+
+/**
+ * @param {unknown} decision for each question
+ * @returns {Case["drive"]}
+ */
+const codexTold = (decision, approvalPolicy = "untrusted") => async (stage) => {
+  const { server, ask } = await connect(stage);
+  const threadId = (await ask("thread/start", { ...thread, approvalPolicy })).thread.id;
+  await ask("turn/start", { threadId, input });
+  for (;;) {
+    const { id } = await server.next((event) => /requestApproval|turn\/completed/.test(event.method));
+    if (id === undefined) break;
+    server.send({ id, result: { decision } });
+  }
+  await server.end();
+};
+
+/** @param {Stage} stage */
+async function sendCodexWrongMessages(stage) {
+  const { server, ask } = await connect(stage);
+  for (const params of [{ sandbox: "readOnly" }, { approvalPolicy: "onRequest" }, { cwd: 5 }]) await ask("thread/start", params);
+  const threadId = (await ask("thread/start", thread)).thread.id;
+  await ask("thread/resume", { threadId });
+  for (const wrong of [{ input: [{ type: "Text" }] }, { input: [{ type: "text" }] }, { sandboxPolicy: { type: "read-only" } }]) {
+    await ask("turn/start", { threadId, input, ...wrong });
+  }
+  await ask("turn/start", { threadId, input });
+  await stage.held();
+  for (const expectedTurnId of [undefined, "", "stale"]) await ask("turn/steer", { threadId, input, expectedTurnId });
+  server.send({ jsonrpc: "2.0", id: "last", method: "thread/resume", params: { threadId, personality: "rude" } });
+  await server.next((event) => event.id === "last");
+  await server.end();
+  keep(server, (event) => event.error);
+}
+
+/** @param {Stage} stage */
+async function cancelDuringQuestion(stage) {
+  const agent = stage.start(["--acp", ...model]);
+  let id = 100;
+  /** @type {(method: string, params: object) => Promise<Event>} */
+  const ask = (method, params) => {
+    const own = ++id;
+    agent.send({ jsonrpc: "2.0", id: own, method, params });
+    return agent.next((event) => event.id === own || event.method === "session/request_permission");
+  };
+  await ask("initialize", {});
+  await ask("initialize", { protocolVersion: 1 });
+  const { sessionId } = (await ask("session/new", { cwd: stage.cwd, mcpServers: [] })).result;
+  const question = await ask("session/prompt", { sessionId, prompt: input });
+  const prompted = id;
+  agent.send({ jsonrpc: "2.0", method: "session/cancel", params: { sessionId } });
+  // Its answer shows that the cancel has been heard, and that the prompt is still open.
+  await ask("session/set_mode", { sessionId: "none", modeId: "default" });
+  agent.send({ jsonrpc: "2.0", id: question.id, result: { outcome: { outcome: "cancelled" } } });
+  await agent.next((event) => event.id === prompted);
+  await agent.end();
+  keep(agent, (event) => event.params?.update?.sessionUpdate !== "available_commands_update");
+}
+
+/** @param {Stage} stage */
+async function useGuardedServer(stage) {
+  stage.env.OPENCODE_SERVER_PASSWORD = "open sesame";
+  const { server, url } = await serve(stage);
+  /** @type {(path: string, body: object, password?: string) => Promise<Event>} */
+  const post = async (path, body, password = "open sesame") => {
+    const headers = { "content-type": "application/json", authorization: `Basic ${btoa(`opencode:${password}`)}` };
+    const response = await fetch(url + path, { method: "POST", headers, body: JSON.stringify(body) });
+    server.note({ status: response.status, body: response.ok ? await response.json() : await response.text() });
+    return server.events.at(-1).body;
+  };
+  await post("/session", {}, "wrong");
+  const { id } = await post(`/session?directory=${encodeURIComponent(stage.home)}`, { title: "Audit" });
+  await post(`/session/${id}/message`, { noReply: true, parts: input });
+  await server.stop("SIGTERM");
+}
+
+const claude = `-p Audit. ${output.join(" ")}`;
+const gemini = "-o stream-json -p Audit.";
+const codex = "exec --json --skip-git-repo-check";
+
+/** @type {Case[]} */
+export const mistakes = [
+  {
+    name: "wrong-arguments",
+    only: ["claude-print"],
+    steps: [done],
+    drive: commandLines([
+      ...Array(2).fill(`${claude} --session-id ${unknownUuid}`),
+      `${claude} --continue --session-id ${unknownUuid.replace(/0$/, "1")}`,
+      `${claude} --permission-mode sure`,
+      "-p Audit. --output-format jsonl",
+    ]),
+  },
+  {
+    name: "wrong-options",
+    only: ["gemini-stream-json"],
+    steps: [done],
+    drive: commandLines(
+      ["--yolo --approval-mode plan", "more", "-i more", "--approval-mode sure", `-r latest --session-id ${unknownUuid}`].map(
+        (more) => `${gemini} ${more}`,
+      ),
+    ),
+  },
+  {
+    name: "wrong-words",
+    only: ["codex-exec"],
+    steps: [done],
+    drive: commandLines(["-i shot.png Audit.", "-s readonly Audit.", "-C /nowhere Audit."].map((more) => `${codex} ${more}`)),
+  },
+  {
+    name: "wrong-flags",
+    only: ["opencode-run"],
+    steps: [done],
+    drive: commandLines(["run --format json --fork Audit.", "run --format json --dir /nowhere Audit."]),
+  },
+  {
+    name: "nobody-to-ask",
+    only: ["claude-print", "opencode-run"],
+    steps: [guarded, done],
+    drive: (stage, { name }) => stage.start((name === "claude-print" ? claude : "run --format json Audit.").split(" ")).end(),
+  },
+  {
+    name: "max-turns",
+    only: ["claude-print"],
+    steps: [guarded, guarded, done],
+    drive: (stage) => stage.start([...claude.split(" "), "--max-turns", "2", "--allowedTools", "Read", "Bash(python3 *)"]).end(),
+  },
+  {
+    name: "deny-and-stop",
+    only: ["claude-streamed/"],
+    steps: [guarded, done],
+    drive: withClaude(["--permission-prompt-tool", "stdio"], (one) => answerClaude(one, { behavior: "deny", message: "No.", interrupt: true })),
+  },
+  { name: "hook-allows", only: ["claude-streamed/"], steps: [guarded, done], drive: hookThatSays("allow") },
+  { name: "hook-denies", only: ["claude-streamed/"], steps: [guarded, done], drive: hookThatSays("deny") },
+  { name: "no-query", only: ["claude-streamed/"], steps: [done], drive: withClaude([], async (one) => one.send({ ...user, shouldQuery: false })) },
+  {
+    name: "still-queued",
+    only: ["claude-streamed/"],
+    steps: held,
+    async drive(stage) {
+      const one = stage.start([...output, "--input-format", "stream-json"]);
+      one.send(user);
+      await stage.held();
+      one.send({ ...user, uuid: unknownUuid });
+      one.send({ type: "control_request", request_id: "stop", request: { subtype: "interrupt" } });
+      await one.next((event) => event.type === "control_response");
+      await one.stop("SIGKILL");
+      keep(one, (event) => event.type === "control_response");
+    },
+  },
+  { name: "wrong-messages", only: ["codex-app-server"], steps: held, drive: sendCodexWrongMessages },
+  { name: "wrong-decision", only: ["codex-app-server"], steps: [guarded, done], drive: codexTold({ type: "decline" }) },
+  { name: "accept-for-session", only: ["codex-app-server"], steps: [guarded, guarded, done], drive: codexTold("acceptForSession") },
+  { name: "never-asks", only: ["codex-app-server"], steps: [guarded, done], drive: codexTold("decline", "never") },
+  { name: "cancel-during-question", only: ["acp"], steps: [guarded, done], drive: cancelDuringQuestion },
+  { name: "password-folder-no-reply", only: ["opencode-serve"], steps: [done], drive: useGuardedServer },
+];
