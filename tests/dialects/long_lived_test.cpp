@@ -78,5 +78,14 @@ TEST_F(Workspaces, AreWhereTheArgumentsSay) {
   EXPECT_TRUE(ended(play("{dialect: opencode-run" + steps, "mkdir dir; ./agent run --dir dir go; ls dir/made"), 0));
 }
 
+TEST_F(LongLived, PlayEachTurnInTheFolderThatItsClientGave) {
+  EXPECT_TRUE(ended(
+      play("{dialect: codex-app-server, do: [session: {id: t}, write_file: {path: note, text: here}]}", R"(mkdir sub
+    printf '%s\n' '{"id":1,"method":"initialize","params":{"clientInfo":{}}}' \
+      '{"id":2,"method":"thread/start","params":{"cwd":"sub"}}' \
+      '{"id":3,"method":"turn/start","params":{"threadId":"t","input":[]}}' | ./agent app-server >/dev/null; ls note sub/note)"),
+      2, {"sub/note\n"}));
+}
+
 }  // namespace
 }  // namespace miscue::test

@@ -31,6 +31,28 @@ TEST_F(RealSdks, OfClaudeRunAToolAnInterruptADropAndAResume) {
 
 TEST_F(RealSdks, OfAcpRunAToolACancelADropAndAResume) { EXPECT_TRUE(ended(drive("acp", "acp"), 0, {"forced"})); }
 
+TEST_F(RealSdks, OfMcpListAndCallToolsOnBothTransports) {
+  for (const char* transport : {"", "http"}) {
+    EXPECT_TRUE(ended(run(cat(R"(run: node "$SOURCE/tests/dialects/sdk/mcp.js" "$MISCUE_BIN/docs" )", transport, R"(
+agents:
+  docs:
+    dialect: mcp
+    tools: {search: {description: Finds.}}
+    calls:
+      - {when: {args: --http}, do: [listen: {http: 0}, say: "${port}"]}
+      - {when: {stdin: nothing}, do: [fail: {message: No such page.}]}
+      - {when: {stdin: slow}, do: [hold: searching]}
+      - {when: {stdin: busy}, optional: true, do: [fail: rate_limit]}
+      - {when: {stdin: drop}, optional: true, do: [stream_drop]}
+    do:
+      - capture: {q: {json: params.arguments.q}}
+      - reasoning: Looking.
+      - partial_write: {message: "Café ${q}.", at: mid-char}
+)")),
+                      0, {"forced"}));
+  }
+}
+
 TEST_F(RealSdks, OfEachModelApiUnderstandTheEndpoint) {
   EXPECT_TRUE(ended(run(R"(
 run: node "$SOURCE/tests/dialects/sdk/models.js"

@@ -25,6 +25,10 @@ agents:
           - capture: {A: {arg: 1}}
           - check: {args: a}
           - await: {eof: true}
+          - await: {key: enter}
+          - terminal: raw
+          - message: {deltas: [a]}
+          - finish: {usage: {input_tokens: 1}}
           - session: {store: true}
           - tool: {command: a}
           - fail: bad_key

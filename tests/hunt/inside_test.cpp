@@ -242,5 +242,31 @@ TEST_F(HuntingInside, APointForEveryArrivalHoldsThemAllUntilItsListEnds) {
   EXPECT_TRUE(ended(run(yaml + "[uses]"), 2, {"or is in the order"}));
 }
 
+TEST_F(HuntingInside, DoesNotReportARunThatWasOnlySlow) {
+  // The third run is the first with a schedule. It polls for ever, as a run on a very busy machine seems to.
+  write("main.py", cat(R"(import os, time
+with open("runs", "a") as runs:
+    runs.write("x")
+    while runs.tell() == 3: time.sleep(100)
+)",
+                       kLostUpdate.text));
+  EXPECT_TRUE(ended(sh(R"(FIXED=1 miscue hunt --budget 6s -j 1 -- "$PYTHON" main.py)"), 1, {"No race was found"}));
+  EXPECT_GT(read("runs").size(), 4);
+  EXPECT_EQ(read("race.yaml"), "(no such file)");
+}
+
+TEST_F(HuntingInside, ADeadlockEndsItsRunThoughAFarTimerIsSet) {
+  const auto with_timer = [this](int seconds) {
+    write("main.py", cat("import threading\nthreading.Event().wait(", seconds, ")"));
+    return run(R"(run: ["${PYTHON}", main.py]
+timeout: 2s
+points: {waits: {line: "main.py:2"}}
+order: [waits.blocked]
+bug: {shows: {timed_out: true}})");
+  };
+  EXPECT_TRUE(ended(with_timer(600), 1, {"no thread could move again in time"}));
+  EXPECT_TRUE(ended(with_timer(8), 1, {"  timed out after 2s"}));
+}
+
 }  // namespace
 }  // namespace miscue::test

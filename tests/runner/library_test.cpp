@@ -122,5 +122,46 @@ TEST_F(Torture, ProvesNothingOfACommandThatFailsAnywayOrNeverCallsTheAgent) {
   EXPECT_TRUE(ended(sh("miscue torture --only silense -- touch ran"), 2, {"did you mean \"silence\"?"}));
 }
 
+TEST_F(Torture, ForcesAWriteToComeAfterAnEarlyExitAndLeavesTheScenario) {
+  write("client.py", R"(import os, subprocess
+agent = subprocess.Popen(["codex", "exec", "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+try:
+    os.write(agent.stdin.fileno(), b"Audit the code.")
+except BrokenPipeError:
+    if "FIXED" not in os.environ:
+        raise
+agent.stdin.close()
+exit(agent.wait())
+)");
+  EXPECT_TRUE(
+      ended(sh("miscue torture --only early-exit -- python3 client.py"), 1, {"crashed", "torture-early-exit.yaml"}));
+  EXPECT_TRUE(ended(sh("miscue run torture-early-exit.yaml --repeat 10 --load 2"), 1, {"10 of 10 failed; 10 forced"}));
+  EXPECT_TRUE(ended(sh("FIXED=1 miscue run torture-early-exit.yaml"), 0, {"(forced)"}));
+}
+
+TEST_F(Torture, NoticesTextThatIsCorruptedOrLost) {
+  write("client.py", R"(import json, os, subprocess, sys
+agent = subprocess.Popen(["codex", "exec", "go"], stdout=subprocess.PIPE, stdin=subprocess.DEVNULL)
+pieces = [piece.decode(errors="replace") for piece in iter(lambda: os.read(agent.stdout.fileno(), 65536), b"")]
+for piece in pieces if sys.argv[1] == "loses" else ["".join(pieces)]:
+    for line in piece.splitlines():
+        if "agent_message" in line and line.endswith("}"):
+            print(json.loads(line)["item"]["text"])
+)");
+  for (const auto& [how, finding] : {std::pair("corrupts", "corrupted text"), {"loses", "lost text"}}) {
+    EXPECT_TRUE(ended(sh(cat("miscue torture --only split-character -- python3 client.py ", how)), 1, {finding}));
+    EXPECT_TRUE(ended(sh("miscue run torture-split-character.yaml"), 1, {"(forced)", "expected stdout"}));
+  }
+}
+
+TEST_F(Torture, DoesNotBlameAClientOfAcpForAnEarlyEndThatItCannotSee) {
+  write("client", R"(#!/bin/bash
+printf '%s\n' '{"id":1,"method":"session/load","params":{"sessionId":"s","cwd":"/","mcpServers":[]}}' \
+  '{"id":2,"method":"session/prompt","params":{"sessionId":"s","prompt":[]}}' | gemini --acp | grep -c end_turn
+)");
+  EXPECT_TRUE(
+      ended(sh("miscue torture --only early-end --agent gemini --dialect acp -- ./client"), 0, {"0 of 2 runs"}));
+}
+
 }  // namespace
 }  // namespace miscue::test

@@ -37,6 +37,7 @@ std::optional<Lead> Leads::take_up(const TrialRequest& attempt, Trial trial) {
   if (is_done() || is_known()) return std::nullopt;
   const Duration spent = std::chrono::duration_cast<Duration>(Clock::now() - start_);
   const size_t runs = trials_.runs;
+  is_doubtful_ = false;
   if (trial.may_be_slow() && count(Finding::Kind::kUnconfirmed, trial) == 0) {
     // It may be waiting out a deadline of its own, after which it says what went wrong. Five seconds are usual for
     // that.
@@ -48,6 +49,7 @@ std::optional<Lead> Leads::take_up(const TrialRequest& attempt, Trial trial) {
     // An order that was not repeated says nothing of the run before.
     if (has_ended && patient->record->duration_us > Duration(attempt.scenario.timeout).count()) trial = *patient;
     if (has_ended && !patient->failed() && !attempt.steps) trial = *patient;
+    is_doubtful_ = has_ended && trial.may_be_slow();
     if (trial.may_be_slow() || !trial.failed() || is_known()) trials_.slack = {};
     if (!trial.failed() || is_known()) return std::nullopt;
   }
@@ -75,7 +77,8 @@ Finding Leads::finding_of(const Lead& lead, const std::string& story, Scenario s
 void Leads::draft(const Lead& lead, const std::string& story, Scenario scenario) {
   draft_ = finding_of(lead, story, std::move(scenario));
   // What an earlier lead has shown is worth more than a guess.
-  if (hunt_.on_draft && std::ranges::all_of(result_.findings, &Finding::is_race)) hunt_.on_draft(*draft_);
+  if (hunt_.on_draft && !is_doubtful_ && std::ranges::all_of(result_.findings, &Finding::is_race))
+    hunt_.on_draft(*draft_);
 }
 
 Duration Leads::time_for(Duration each, size_t runs) const {
@@ -172,6 +175,7 @@ void Leads::close(Finding::Kind kind) {
   if (!draft_) return;
   Finding finding = *std::exchange(draft_, std::nullopt);
   finding.kind = kind;
+  if (is_doubtful_ && !finding.is_race()) return;
   if (finding.is_race()) {
     std::erase_if(result_.findings, [&](const Finding& known) {
       return !known.is_race() && known.symptom.is_in(*finding.example.record);

@@ -80,6 +80,9 @@ class Leads {
   /// The ends of all that the runs which passed printed.
   std::string usual_output_;
   std::optional<Finding> draft_;
+  /// Whether the lead is a time-out that a more patient run did not repeat. Unless it is confirmed, the machine may
+  /// only have been slow.
+  bool is_doubtful_ = false;
   bool has_enough_ = false;
   bool is_prepared_ = false;
 };
