@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include "fixture/base/posix.h"
@@ -56,6 +57,21 @@ Strings program_paths(pid_t id) {
     if (entry.a_type == AT_EXECFN) paths.push_back(read_string(id, entry.a_un.a_val));
   }
   return paths;
+}
+
+// A script is its interpreter's first argument that is no option.
+std::string file_run_by(pid_t id) {
+  std::string program = read_link(path(id, "exe"));
+  const std::string_view name = base_name(program);
+  if (!is_among({"node", "bun", "sh", "dash", "bash"}, name) && !name.starts_with("python")) return program;
+  const std::string line = read(id, "cmdline");
+  const std::vector<std::string_view> args = split(line, '\0');
+  for (size_t i = 1; i < args.size(); ++i) {
+    std::error_code missing;
+    if (!args[i].starts_with('-'))
+      return std::filesystem::canonical(std::filesystem::path(path(id, "cwd")) / args[i], missing);
+  }
+  return program;
 }
 
 std::string_view field(std::string_view text, std::string_view key) {

@@ -34,6 +34,9 @@ std::string thread_name(pid_t id);
 /// The program's file, and the name that it was started by.
 Strings program_paths(pid_t id);
 
+/// The file that it runs, with links resolved: the script if it is a known interpreter, and else its own program.
+std::string file_run_by(pid_t id);
+
 /// The value after `key:` in a file of such lines.
 std::string_view field(std::string_view text, std::string_view key);
 

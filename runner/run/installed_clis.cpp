@@ -22,11 +22,6 @@ std::vector<std::filesystem::path> folders_of_programs(const std::string& cwd) {
   return folders;
 }
 
-std::string resolved_path(const std::filesystem::path& path) {
-  std::error_code missing;
-  return std::filesystem::canonical(path, missing);
-}
-
 }  // namespace
 
 InstalledClis::InstalledClis(const std::vector<Agent>& agents, const std::string& cwd, pid_t root) : root_(root) {
@@ -35,32 +30,16 @@ InstalledClis::InstalledClis(const std::vector<Agent>& agents, const std::string
     if (agent.is_server || !is_among({"codex", "claude", "gemini", "opencode"}, agent.name)) continue;
     for (const std::filesystem::path& folder : folders_of_programs(cwd)) {
       const std::string path = folder / agent.name;
-      if (access(path.c_str(), X_OK) == 0) clis_.push_back({agent.name, path, resolved_path(path)});
+      if (access(path.c_str(), X_OK) == 0) clis_.push_back({agent.name, path, std::filesystem::canonical(path)});
     }
   }
-}
-
-// A script is its interpreter's first argument that is no option.
-const InstalledClis::Cli* InstalledClis::cli_run_by(pid_t pid) const {
-  const std::string program = read_link(proc::path(pid, "exe"));
-  const std::string line = proc::read(pid, "cmdline");
-  const std::vector<std::string_view> args = split(line, '\0');
-  const bool interprets =
-      is_among({"node", "bun", "sh", "dash", "bash"}, base_name(program)) || base_name(program).starts_with("python");
-  const auto script = std::find_if(args.begin() + (args.empty() ? 0 : 1), args.end(),
-                                   [](std::string_view arg) { return !arg.starts_with('-'); });
-  const std::string file = interprets && script != args.end()
-                               ? resolved_path(std::filesystem::path(proc::path(pid, "cwd")) / *script)
-                               : program;
-  const auto found = std::ranges::find(clis_, file, &Cli::file);
-  return found != clis_.end() ? &*found : nullptr;
 }
 
 void InstalledClis::look_below(pid_t parent) const {
   for (const pid_t pid : proc::children(parent)) {
     const std::optional<ProcessHandle> process = ProcessHandle::of(pid);
-    const Cli* cli = process ? cli_run_by(pid) : nullptr;
-    if (cli == nullptr) {
+    const auto cli = process ? std::ranges::find(clis_, proc::file_run_by(pid), &Cli::file) : clis_.end();
+    if (cli == clis_.end()) {
       look_below(pid);
       continue;
     }

@@ -29,7 +29,6 @@ class InstalledClis {
     std::string file;
   };
 
-  [[nodiscard]] const Cli* cli_run_by(pid_t pid) const;
   void look_below(pid_t parent) const;
 
   std::vector<Cli> clis_;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <span>
 
+#include "fixture/base/secret_names.h"
+
 namespace miscue {
 namespace {
 
@@ -51,12 +53,6 @@ std::span<const TelltalePattern> telltale_patterns() {
       {R"((?s)PRIVATE KEY-----(.*?)(?:-----END|\.\.\.))"},
   };
   return patterns;
-}
-
-bool has_secret_name(const std::string& name) {
-  static const RE2 word(
-      R"((?i)(^|[^a-z])(pass|pw|pat|pin|key|auth|creds?|salt|jwt|otp)([^a-z]|$)|.pwd|(pass|key)$|(api|access|private)key|token([^si]|$)|secret|passw|passphrase|credential|authorization|cookie)");
-  return name != "OLDPWD" && RE2::PartialMatch(name, word);
 }
 
 /// A key in base64 may start with a slash too, but then no such folder is there.

@@ -59,7 +59,7 @@ agents:
     do: []
 )"),
             3,
-            {R"("login status": it is no turn)", R"(call 1, "exec Audit": stdin should match audit, but is "Audit")",
+            {R"("login status": it is no turn)", R"(call 1, "exec Audit": stdin should match "audit", but is "Audit")",
              R"(call 2, "exec audit first": entry 1 took it)"}));
 }
 
