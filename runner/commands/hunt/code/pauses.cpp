@@ -26,6 +26,8 @@ void shrink(const FollowUp& follow_up, Lead lead, std::vector<Pause> pauses) {
     follow_up.leads.draft(lead, wording.story, std::move(wording.scenario));
     return true;
   };
+  // The first go first, and a pause at a lock or a channel is likelier to be the cause than to hide another.
+  std::ranges::stable_sort(pauses, {}, [](const Pause& pause) { return synchronises(pause.place->text); });
   if (!fails_with(pauses)) return follow_up.leads.close();
   for (size_t part = (pauses.size() + 1) / 2; pauses.size() > 1 && part > 0;
        part = std::min(part / 2, pauses.size() / 2)) {

@@ -120,8 +120,9 @@ Prospect CodeSearch::prospect() const {
 bool CodeSearch::take_turn() {
   constexpr size_t kIdeasForSimpler = 12;
   bool goes_on = try_ideas();
-  while (tangled_ && goes_on && planner_->ideas() <= tangled_->ideas + kIdeasForSimpler &&
-         trials_.left() > hunt_.budget / 2 && !leads_.is_done()) {
+  const Duration to_keep = std::max(hunt_.budget / 2, trials_.left() - hunt_.budget / 12);
+  while (tangled_ && goes_on && planner_->ideas() <= tangled_->ideas + kIdeasForSimpler && trials_.left() > to_keep &&
+         !leads_.is_done()) {
     leads_.prepare_for_many_runs();
     goes_on = try_ideas();
   }

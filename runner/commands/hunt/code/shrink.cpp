@@ -44,7 +44,7 @@ class Shrinker {
   static constexpr size_t kMostConstraints = 8;
 
   [[nodiscard]] std::vector<Pause> longest_waits() const {
-    constexpr size_t kMost = 4;
+    constexpr size_t kMost = 8;
     const auto wait_of = [this](const CodeStep& step) {
       return Duration((step.started_us != 0 ? step.started_us : failed_.record().exit_us) - step.came_us);
     };
@@ -55,6 +55,9 @@ class Shrinker {
             {&failed_.place_of(step), step.at.front().nth, std::min<Duration>(wait_of(step), 1500ms) + 10ms});
     }
     std::ranges::stable_sort(pauses, std::greater(), &Pause::length);
+    // A crowd on one line must not take all the room.
+    std::set<const SourcePlace*> places;
+    std::erase_if(pauses, [&places](const Pause& pause) { return !places.insert(pause.place).second; });
     pauses.resize(std::min(pauses.size(), kMost));
     return pauses;
   }
@@ -73,9 +76,7 @@ class Shrinker {
     TrialRequest attempt =
         follow_up_.attempt_for(std::move(schedule), to_last_turn + longest_wait_,
                                cat(followed, " turns of a failed run, and ", counted(constraints.size(), "pin")));
-    // Half of these runs are to hang. One that was only slow leads to a pin which the confirmation refuses.
-    if (lead_.symptom.is_hang())
-      attempt.scenario.timeout = 2 * std::max(to_last_turn, follow_up_.seen.duration) + longest_wait_ + 300ms;
+    follow_up_.hurry(attempt, lead_, to_last_turn, longest_wait_);
     return attempt;
   }
 
@@ -305,6 +306,11 @@ TrialRequest FollowUp::attempt_for(Schedule schedule, Duration waits, std::strin
   TrialRequest attempt{trials.trial_scenario(seen.duration, waits), std::move(story), false, seen.request};
   attempt.steps->schedule = std::move(schedule);
   return attempt;
+}
+
+// One that was only slow leads to an order which the confirmation refuses.
+void FollowUp::hurry(TrialRequest& attempt, const Lead& lead, Duration turns, Duration hold) const {
+  if (lead.symptom.is_hang()) attempt.scenario.timeout = 2 * std::max(turns, seen.duration) + hold + 300ms;
 }
 
 void shrink(const FollowUp& follow_up, Lead lead) { Shrinker(follow_up, std::move(lead)).shrink(); }

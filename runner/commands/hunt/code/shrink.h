@@ -15,6 +15,8 @@ struct FollowUp {
   /// A run with this schedule, which keeps the program waiting for `waits` at most.
   [[nodiscard]] TrialRequest attempt_for(Schedule schedule, Duration waits, std::string story) const;
   [[nodiscard]] TrialRequest attempt_for(std::span<const Pause> pauses) const;
+  /// Gives a short time-out to a run that is meant to hang, whose turns take about that long, besides one hold.
+  void hurry(TrialRequest& attempt, const Lead& lead, Duration turns, Duration hold) const;
 };
 
 /// Ends the lead of a schedule that failed.

@@ -49,6 +49,7 @@ class Speller {
       Scenario scenario = worded(cues, follow_up_.trials.trial_scenario(follow_up_.seen.duration, waits_)).scenario;
       scenario.patience = waits_ + 300ms;
       attempts.push_back({std::move(scenario), cat(counted(cues.size(), "cue"), " of a failed run")});
+      follow_up_.hurry(attempts.back(), lead_, waits_, 300ms);
     }
     std::vector<bool> results(all.size());
     for (const auto& [index, trial] : follow_up_.trials.failures_of(attempts, [](size_t, const Trial&) {})) {
