@@ -29,11 +29,12 @@ bool has_printed(const RunRecord& run, const char* stream, const std::string& te
 
 /// What the agent says in the end, up to its first character that has another spelling in JSON.
 std::string answer_of(const FaultTrial& trial) {
-  const std::string_view source = find_in_library(base_name(trial.entry))->source;
-  static const RE2 message(R"(params: .*message: ([ -+\--z]+))", RE2::Latin1);
   std::string text;
-  RE2::PartialMatch(std::string(source), message, &text);
-  return text;
+  for (const Behaviour& step : trial.file.scenario.agents.front().rules.front().steps) {
+    if (const auto* message = std::get_if<behaviour::Message>(&step.action)) text = message->deltas.front().source;
+    if (const auto* split = std::get_if<behaviour::PartialWrite>(&step.action)) text = split->text.source;
+  }
+  return {text.begin(), std::ranges::find_if(text, [](unsigned char letter) { return letter > '~'; })};
 }
 
 /// Whether the agent's work is done in the end, as far as its client can know.

@@ -127,10 +127,10 @@ class Shrinker {
                                [this](const CodeStep* step) { return is_thread_step(failed_, *step); });
   }
 
-  /// Among threads, the second half of the time is for spelling the failure out.
+  /// Among threads, most of the time is kept for spelling the failure out.
   [[nodiscard]] bool has_time_for(size_t runs) const {
     return follow_up_.leads.has_time_for(lead_, runs) &&
-           (!has_threads() || 2 * follow_up_.trials.left() > time_at_first_);
+           (!has_threads() || 3 * follow_up_.trials.left() > 2 * time_at_first_);
   }
 
   /// Adds rivals until the scenario holds up.

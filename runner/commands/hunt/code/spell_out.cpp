@@ -24,12 +24,15 @@ class Speller {
     draft();
     for (size_t part = versions_.back().size() / 2; part > 0; part = std::min(part, versions_.back().size()) / 2)
       drop_parts_of(part);
-    // The shortest may lean on timing, and each one before it does so less.
-    for (size_t back = 1;; back = std::min(2 * back, versions_.size())) {
-      Wording wording = worded(versions_[versions_.size() - back], follow_up_.trials.base());
-      if (follow_up_.leads.confirm(lead_, wording.story, std::move(wording.scenario), waits_ + 1s)) return true;
-      if (back == versions_.size()) return false;
-    }
+    // The shortest may lean on timing, and each one before it does so less. The whole list must still get its chance.
+    constexpr size_t kRunsOfTwoTries = 16;
+    std::vector<size_t> tries = {versions_.size() - 1, (versions_.size() - 1) / 2, 0};
+    tries.erase(std::unique(tries.begin(), tries.end()), tries.end());
+    return std::ranges::any_of(tries, [this](size_t version) {
+      if (version > 0 && !follow_up_.leads.has_time_for(lead_, kRunsOfTwoTries)) return false;
+      Wording wording = worded(versions_[version], follow_up_.trials.base());
+      return follow_up_.leads.confirm(lead_, wording.story, std::move(wording.scenario), waits_ + 1s);
+    });
   }
 
  private:
@@ -109,8 +112,8 @@ class Speller {
   bool counts_arrivals_ = false;
   /// How long the turns of the failed run took.
   Duration waits_{};
-  /// It is for a confirmation that is refused, and for the next.
-  Duration time_to_spare_ = follow_up_.trials.left() / 2;
+  /// It is for two confirmations that are refused, and for a third.
+  Duration time_to_spare_ = follow_up_.trials.left() * 3 / 5;
 };
 
 }  // namespace
