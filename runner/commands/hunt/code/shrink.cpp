@@ -127,10 +127,14 @@ class Shrinker {
                                [this](const CodeStep* step) { return is_thread_step(failed_, *step); });
   }
 
-  /// Among threads, most of the time is kept for spelling the failure out.
+  /// Among a few threads, most of the time is kept for spelling the failure out. A crowd is seldom spelt out in time.
   [[nodiscard]] bool has_time_for(size_t runs) const {
+    constexpr size_t kCrowd = 10;
+    std::set<StepKey> parties;
+    for (const CodeStep* step : failed_.turns()) parties.insert(step->party);
+    const bool keeps_time = has_threads() && parties.size() < kCrowd;
     return follow_up_.leads.has_time_for(lead_, runs) &&
-           (!has_threads() || 3 * follow_up_.trials.left() > 2 * time_at_first_);
+           (!keeps_time || 3 * follow_up_.trials.left() > 2 * time_at_first_);
   }
 
   /// Adds rivals until the scenario holds up.
