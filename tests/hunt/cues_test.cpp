@@ -12,7 +12,7 @@ Course course_of(std::string_view events) {
   std::vector<CodeStep>& steps = record->steps.steps;
   int64_t now_us = 0;
   for (const std::string_view event : split(events, ' ')) {
-    const auto party = static_cast<StepKey>(event[event.size() - 2]);
+    const StepKey party = static_cast<unsigned char>(event[event.size() - 2]);
     const StepKey key = party * 10 + (event.back() - '0');
     if (event.starts_with('+')) steps.push_back({.at = {{}}, .party = party, .key = key, .came_us = ++now_us});
     if (!event.starts_with('+')) std::ranges::find(steps, key, &CodeStep::key)->started_us = ++now_us;

@@ -75,14 +75,7 @@ class Namer {
       }
       clauses.push_back(waiting.front() +
                         (waiting.size() > 1 ? cat(" and ", waiting.size() - 1, " more must wait too") : ""));
-      for (const CodeStep* first : firsts) {
-        const Moment moment{point_for(*first), stage_for(*first)};
-        // Another thread on the same line could end the program before this one has had its turn.
-        if (way_ == Way::kAloneOfCrowd && first == firsts.back() && is_shared(*first) &&
-            !failed_.place_of(*first).is_result)
-          list.emplace_back(Moment{point_for_all(failed_.place_of(*first)), Stage::kReached});
-        list.emplace_back(moment);
-      }
+      add_firsts(firsts, list);
       scenario_.order.push_back(std::move(list));
     }
     if (!find_contradiction(chains_of(scenario_.order)).empty()) return std::nullopt;
@@ -121,6 +114,17 @@ class Namer {
   }
 
  private:
+  void add_firsts(const std::vector<const CodeStep*>& firsts, std::vector<Entry>& list) {
+    for (const CodeStep* first : firsts) {
+      const Moment moment{point_for(*first), stage_for(*first)};
+      // Another thread on the same line could end the program before this one has had its turn.
+      if (way_ == Way::kAloneOfCrowd && first == firsts.back() && is_shared(*first) &&
+          !failed_.place_of(*first).is_result)
+        list.emplace_back(Moment{point_for_all(failed_.place_of(*first)), Stage::kReached});
+      list.emplace_back(moment);
+    }
+  }
+
   /// Returns the words for that.
   std::string choose(const CodeStep& step, int choice) {
     const PointId point = point_for(step);
