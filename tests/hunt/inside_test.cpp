@@ -256,16 +256,16 @@ with open("runs", "a") as runs:
 }
 
 TEST_F(HuntingInside, ADeadlockEndsItsRunThoughAFarTimerIsSet) {
-  const auto with_timer = [this](int seconds) {
+  const auto with_timer = [this](int seconds, const std::string& timeout) {
     write("main.py", cat("import threading\nthreading.Event().wait(", seconds, ")"));
-    return run(R"(run: ["${PYTHON}", main.py]
-timeout: 2s
+    return run("timeout: " + timeout + R"(
+run: ["${PYTHON}", main.py]
 points: {waits: {line: "main.py:2"}}
 order: [waits.blocked]
 bug: {shows: {timed_out: true}})");
   };
-  EXPECT_TRUE(ended(with_timer(600), 1, {"no thread could move again in time"}));
-  EXPECT_TRUE(ended(with_timer(8), 1, {"  timed out after 2s"}));
+  EXPECT_TRUE(ended(with_timer(600, "100s"), 1, {"no thread could move again in time"}));
+  EXPECT_TRUE(ended(with_timer(8, "2s"), 1, {"  timed out after 2s"}));
 }
 
 }  // namespace
