@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "fixture/base/surroundings.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/output_file.h"
 #include "runner/run/interpreter.h"
@@ -45,7 +46,8 @@ int build(const BuildOptions& options) {
   check_output(options);
   std::string name = agent.name.empty() ? options.agent : agent.name;
   if (name.empty()) name = base_name(options.output);
-  build_agent(options.output, {name, std::string(base_name(file.path)), agent.source});
+  build_agent(options.output,
+              {name, std::string(base_name(file.path)), agent.source, {{"MISCUE_PROJECT", current_folder()}}});
   return 0;
 }
 

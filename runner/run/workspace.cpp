@@ -176,6 +176,7 @@ void Workspace::build_agents(const Scenario& scenario, const Request& request) c
     payload.run_variables["MISCUE_RUN_FOLDER"] = cwd_;
     payload.run_variables["MISCUE_SCENARIO_FOLDER"] = request.base;
     payload.run_variables["MISCUE_START_FOLDER"] = current_folder();
+    payload.run_variables["MISCUE_PROJECT"] = request.base;
     payload.users_folders = users_folders();
     payload.must_not_peek = std::ranges::any_of(scenario.points, could_match_a_peek);
     for (const Checks* checks : scenario.all_checks()) journal_for(*checks, payload);

@@ -6,6 +6,9 @@
  * @property {unknown[]} steps
  * @property {boolean} [recovers] whether the endpoint loses the first two streams, for which a fake has one step
  * @property {unknown[]} [served] the endpoint's steps, where they cannot be the fake's
+ * @property {unknown[]} [requests] the endpoint's rules
+ * @property {unknown[]} [mcp] the steps of an MCP server that the real one is to have
+ * @property {object} [agent] more keys of the fake
  * @property {"interrupt" | "terminate" | "resume" | "resume-unknown" | "allow" | "deny" | "serves-tools"} [client] the client's part
  * @property {string[]} [only] the starts of the names of the subjects that it is for, if not all
  * @property {(stage: Stage, subject: Subject) => Promise<void>} [drive] in place of the subject's own client
@@ -28,7 +31,9 @@ export const cases = [
   { name: "deltas", steps: [{ message: { deltas: ["All ", "done."] } }] },
   { name: "usage", steps: [tool, done, { finish: { usage } }] },
   { name: "file", steps: [{ tool: { file: "notes.md", text: "One.\nTwo.\n" } }, done] },
-  { name: "mcp", steps: [{ tool: { server: "docs", name: "search", input: { q: "locks" }, output: "Found." } }, done], client: "serves-tools" },
+  { name: "mcp", steps: [{ tool: { server: "docs", name: "search", input: { q: "locks" }, output: "Found." } }, done], mcp: [{ message: "Found." }], client: "serves-tools" },
+  { name: "failed-mcp", steps: [{ tool: { server: "docs", name: "search", input: { q: "locks" }, output: "No page.", exit: 1 } }, done], mcp: [{ fail: { message: "No page." } }], client: "serves-tools" },
+  { name: "phases", only: ["codex"], steps: [{ message: { text: "Looking.", phase: "commentary" } }, tool, { message: { text: "Done.", phase: "final_answer" } }] },
   { name: "refused", steps: [{ fail: { message: "The prompt is too strange." } }] },
   { name: "drop", steps: [tool, "stream_drop"] },
   { name: "drop-recovered", steps: [{ stream_drop: { recover: true } }, done], recovers: true, served: [done] },

@@ -7,12 +7,17 @@ import { networkInterfaces } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { cases as common } from "./cases.js";
+import { commandLines } from "./command_lines.js";
 import { difference } from "./difference.js";
 import { checkErrands } from "./errands.js";
+import { formats } from "./formats.js";
 import { masked } from "./mask.js";
 import { mistakes } from "./mistakes.js";
+import { permissions } from "./permissions.js";
 import { Stage } from "./stage.js";
+import { subagents } from "./subagents.js";
 import { subjects } from "./subjects/all.js";
+import { threads } from "./threads.js";
 
 /** @import { Case } from "./cases.js" */
 /** @import { Event } from "./conversation.js" */
@@ -22,7 +27,7 @@ const { values: options, positionals: chosen } = parseArgs({
   options: { real: { type: "string" }, update: { type: "boolean" } },
   allowPositionals: true,
 });
-const cases = [...common, ...mistakes];
+const cases = [...common, ...mistakes, ...commandLines, ...formats, ...permissions, ...subagents, ...threads];
 // The real CLIs spend most of their time waiting to retry.
 const atOnce = 3;
 
@@ -54,7 +59,7 @@ function readCapture(subject) {
  */
 function updateCapture(subject, one, events) {
   const capture = readCapture(subject).set(one.name, events);
-  const lines = cases.flatMap(({ name }) => (capture.has(name) ? [{ case: name }, capture.get(name)].flat() : []));
+  const lines = [...new Set(cases.map(({ name }) => name))].flatMap((name) => (capture.has(name) ? [{ case: name }, capture.get(name)].flat() : []));
   writeFileSync(captureOf(subject), lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
 }
 
@@ -80,7 +85,7 @@ async function compare(subject, one) {
   const settle = subject.settle ?? ((events) => events);
   const real = masked(settle(await realEvents(subject, one), one));
   const stage = new Stage();
-  await stage.cast({ dialect: subject.dialect, version: subject.version, do: one.steps });
+  await stage.cast({ dialect: subject.dialect, version: subject.version, do: one.steps, ...one.agent });
   const fake = masked(settle(await stage.play(subject, one), one));
   const lines = difference(real, fake);
   if (lines.length > 0) throw new Error(lines.join("\n"));

@@ -17,7 +17,8 @@ function parse(line) {
 export class Conversation {
   /** @type {Event[]} */
   events = [];
-  stderr = "";
+  stdout = "";
+  #stderr = "";
   #news = new EventEmitter();
   #seen = 0;
   #isOver = false;
@@ -30,7 +31,8 @@ export class Conversation {
   constructor(program, args, place) {
     this.child = spawn(program, args, place);
     this.child.stdin.on("error", () => {});
-    this.child.stderr.on("data", (bytes) => (this.stderr += bytes));
+    this.child.stderr.on("data", (bytes) => (this.#stderr += bytes));
+    this.child.stdout.setEncoding("utf8").on("data", (text) => (this.stdout += text));
     createInterface(this.child.stdout).on("line", (line) => this.note(parse(line)));
     this.ended = once(this.child, "close").then(([exit, signal]) => {
       this.#isOver = true;
@@ -38,10 +40,23 @@ export class Conversation {
     });
   }
 
+  /** Without Codex's warning of a home that is in the temporary folder. */
+  get stderr() {
+    return this.#stderr.replace(/^WARNING: proceeding.*\n/, "");
+  }
+
   /** @param {Event} event */
   note(event) {
     this.events.push(event);
     this.#news.emit("event");
+  }
+
+  /**
+   * Leaves out the events that a case is not about.
+   * @param {(event: Event) => unknown} isKept
+   */
+  keep(isKept) {
+    this.events = this.events.filter(isKept);
   }
 
   /** @param {unknown} message */

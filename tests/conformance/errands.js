@@ -1,24 +1,34 @@
-// What the real CLIs say to the calls that are no turn. The fakes carry these answers.
+// What the real CLIs say to the calls that are no turn, and about themselves. The fakes carry these answers.
 import { readFileSync, writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { describeRequests } from "./codex_requests.js";
 import { Stage } from "./stage.js";
 
 /** @import { Subject } from "./stage.js" */
 
-const file = new URL("../../fixture/dialects/answers.json", import.meta.url);
-
 /**
  * @param {Stage} stage
- * @param {string} call
+ * @param {string[]} calls
  */
-async function answerTo(stage, call) {
-  const program = stage.start(call.split(" "));
-  let stdout = "";
-  program.child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
-  await program.end("sk-fake-0000000000000000");
-  // Codex warns of a home that is in the temporary folder.
-  const stderr = program.stderr.replace(/^WARNING: proceeding.*\n/, "");
-  return { stdout: stage.anonymous(stdout), stderr: stage.anonymous(stderr), exit: program.events.at(-1).exit };
+async function answersTo(stage, calls) {
+  /** @type {Record<string, unknown>} */
+  const answers = {};
+  for (const call of calls) {
+    const program = stage.start(call.split(" "));
+    await program.end("sk-fake-0000000000000000");
+    answers[call] = { stdout: stage.anonymous(program.stdout), stderr: stage.anonymous(program.stderr), exit: program.events.at(-1).exit };
+  }
+  return answers;
+}
+
+/**
+ * One line for each answer.
+ * @param {Record<string, Record<string, unknown>>} all
+ */
+function format(all) {
+  /** @type {<T>(map: Record<string, T>, show: (value: T) => string) => string} */
+  const lines = (map, show) => `{\n${Object.entries(map).map(([key, value]) => `${JSON.stringify(key)}: ${show(value)}`).join(",\n")}\n}`;
+  return `${lines(all, (answers) => lines(answers, JSON.stringify))}\n`;
 }
 
 /**
@@ -28,18 +38,20 @@ async function answerTo(stage, call) {
  * @param {boolean} [update]
  */
 export async function checkErrands(subject, modules, update) {
-  const { name, calls } = subject.errands ?? { name: "", calls: [] };
+  const { name, calls } = subject.errands ?? { name: "" };
+  const file = new URL(`../../fixture/dialects/${calls ? "answers" : "codex/requests"}.json`, import.meta.url);
   const stage = new Stage();
   /** @type {Record<string, unknown>} */
-  const answers = {};
+  let answers;
   try {
     await stage.castReal(subject, { name: "errands", steps: [{ message: "Hello." }] }, modules);
-    for (const call of calls) answers[call] = await answerTo(stage, call);
+    answers = await (calls ? answersTo(stage, calls) : describeRequests(stage));
   } finally {
     await stage.clear();
   }
   const all = JSON.parse(readFileSync(file, "utf8"));
-  const changed = calls.filter((call) => !isDeepStrictEqual(answers[call], all[name]?.[call]));
-  if (update) writeFileSync(file, `${JSON.stringify({ ...all, [name]: answers }, null, 1)}\n`);
-  else if (changed.length > 0) throw new Error(`it has other answers to: ${changed.join(", ")}`);
+  const changed = Object.keys(answers).filter((call) => !isDeepStrictEqual(answers[call], all[name]?.[call]));
+  if (changed.length === 0) return;
+  if (!update) throw new Error(`it has other answers to: ${changed.join(", ")}`);
+  writeFileSync(file, format({ ...all, [name]: answers }));
 }

@@ -6,12 +6,13 @@ const ids = new RegExp(
   [
     "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     "\\b(msg|rs|call|toolu|ses|prt|evt|per)_[0-9a-zA-Z]{20,}(_then\\d+)?",
-    "\\b(run_shell_command|write_file|mcp_\\w+?)__\\w+",
+    "\\b(run_shell_command|write_file|invoke_agent|mcp_\\w+?)__\\w+",
+    "\\ba[0-9a-f]{16}\\b",
   ].join("|"),
   "g",
 );
 const dates = /\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d(\.\d+Z)?|\d{4}\/\d\d\/\d\d/g;
-const varyingKeys = /(_ms|Ms|At)$|^(time|timestamp|created|updated|completed|start|end|next|pid|processId|slug)$/;
+const varyingKeys = /(_ms|Ms|At)$|^(time|timestamp|created|updated|completed|start|end|next|pid|processId|slug|run_id|end_time|harnessSectionHash|(next|backwards)Cursor)$/;
 
 /** @type {(one: [string, unknown], other: [string, unknown]) => number} */
 const byKey = ([one], [other]) => (one < other ? -1 : 1);
@@ -38,6 +39,8 @@ export function masked(events) {
       .replace(ids, numbered)
       .replace(dates, "<date>")
       .replace(/\b\d+( ms|s)\b/g, "<duration>")
+      .replace(/duration_ms: \d+/g, "<duration>")
+      .replace(/claude-\d+\//g, "claude-<uid>/")
       .replace(/127\.0\.0\.1:\d+/g, "<address>");
   };
   return events.map((event) => JSON.stringify(event, mask));

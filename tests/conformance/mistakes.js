@@ -11,31 +11,11 @@ import { serve } from "./subjects/opencode.js";
 
 const done = { message: "Done." };
 const guarded = { tool: { command: "python3 -c pass", approval: true } };
+const guardedFile = { tool: { file: "notes.md", text: "One.\n", approval: true } };
 const held = ["session", { hold: "thinking" }];
 const input = [{ type: "text", text: prompt }];
 const user = { type: "user", message: { role: "user", content: prompt }, parent_tool_use_id: null };
 const thread = { model: "gpt-5.5", modelProvider: "fake", sandbox: "danger-full-access" };
-
-/**
- * Leaves out the events that the case is not about.
- * @param {Conversation} conversation
- * @param {(event: Event) => unknown} isKept
- */
-const keep = (conversation, isKept) => void (conversation.events = conversation.events.filter(isKept));
-
-/**
- * Runs each command line, and notes the last line of an error, or the first if its help follows.
- * @param {string[]} lines
- * @returns {Case["drive"]}
- */
-const commandLines = (lines) => async (stage) => {
-  for (const line of lines) {
-    const call = stage.start(line.split(" "));
-    await call.end();
-    const error = call.stderr.replace(/^WARNING: proceeding.*\n/, "").split(/\nUsage:/)[0];
-    call.events = [{ line, ...call.events.at(-1), error: call.events.at(-1).exit === 0 ? "" : error }];
-  }
-};
 
 /**
  * @param {string[]} args
@@ -93,13 +73,18 @@ async function sendCodexWrongMessages(stage) {
   for (const wrong of [{ input: [{ type: "Text" }] }, { input: [{ type: "text" }] }, { sandboxPolicy: { type: "read-only" } }]) {
     await ask("turn/start", { threadId, input, ...wrong });
   }
+  await ask("turn/start", { threadId });
+  await ask("thread/list", { limit: "few" });
+  await ask("review/start", { threadId, target: { type: "everything" } });
+  await ask("thread/start", { experimentalRawEvents: true });
+  await ask("thread/begin", {});
   await ask("turn/start", { threadId, input });
   await stage.held();
   for (const expectedTurnId of [undefined, "", "stale"]) await ask("turn/steer", { threadId, input, expectedTurnId });
   server.send({ jsonrpc: "2.0", id: "last", method: "thread/resume", params: { threadId, personality: "rude" } });
   await server.next((event) => event.id === "last");
   await server.end();
-  keep(server, (event) => event.error);
+  server.keep((event) => event.error);
 }
 
 /** @param {Stage} stage */
@@ -123,7 +108,7 @@ async function cancelDuringQuestion(stage) {
   agent.send({ jsonrpc: "2.0", id: question.id, result: { outcome: { outcome: "cancelled" } } });
   await agent.next((event) => event.id === prompted);
   await agent.end();
-  keep(agent, (event) => event.params?.update?.sessionUpdate !== "available_commands_update");
+  agent.keep((event) => event.params?.update?.sessionUpdate !== "available_commands_update");
 }
 
 /** @param {Stage} stage */
@@ -143,57 +128,8 @@ async function useGuardedServer(stage) {
   await server.stop("SIGTERM");
 }
 
-const claude = `-p Audit. ${output.join(" ")}`;
-const gemini = "-o stream-json -p Audit.";
-const codex = "exec --json --skip-git-repo-check";
-
 /** @type {Case[]} */
 export const mistakes = [
-  {
-    name: "wrong-arguments",
-    only: ["claude-print"],
-    steps: [done],
-    drive: commandLines([
-      ...Array(2).fill(`${claude} --session-id ${unknownUuid}`),
-      `${claude} --continue --session-id ${unknownUuid.replace(/0$/, "1")}`,
-      `${claude} --permission-mode sure`,
-      "-p Audit. --output-format jsonl",
-    ]),
-  },
-  {
-    name: "wrong-options",
-    only: ["gemini-stream-json"],
-    steps: [done],
-    drive: commandLines(
-      ["--yolo --approval-mode plan", "more", "-i more", "--approval-mode sure", `-r latest --session-id ${unknownUuid}`].map(
-        (more) => `${gemini} ${more}`,
-      ),
-    ),
-  },
-  {
-    name: "wrong-words",
-    only: ["codex-exec"],
-    steps: [done],
-    drive: commandLines(["-i shot.png Audit.", "-s readonly Audit.", "-C /nowhere Audit."].map((more) => `${codex} ${more}`)),
-  },
-  {
-    name: "wrong-flags",
-    only: ["opencode-run"],
-    steps: [done],
-    drive: commandLines(["run --format json --fork Audit.", "run --format json --dir /nowhere Audit."]),
-  },
-  {
-    name: "nobody-to-ask",
-    only: ["claude-print", "opencode-run"],
-    steps: [guarded, done],
-    drive: (stage, { name }) => stage.start((name === "claude-print" ? claude : "run --format json Audit.").split(" ")).end(),
-  },
-  {
-    name: "max-turns",
-    only: ["claude-print"],
-    steps: [guarded, guarded, done],
-    drive: (stage) => stage.start([...claude.split(" "), "--max-turns", "2", "--allowedTools", "Read", "Bash(python3 *)"]).end(),
-  },
   {
     name: "deny-and-stop",
     only: ["claude-streamed/"],
@@ -215,12 +151,14 @@ export const mistakes = [
       one.send({ type: "control_request", request_id: "stop", request: { subtype: "interrupt" } });
       await one.next((event) => event.type === "control_response");
       await one.stop("SIGKILL");
-      keep(one, (event) => event.type === "control_response");
+      one.keep((event) => event.type === "control_response");
     },
   },
   { name: "wrong-messages", only: ["codex-app-server"], steps: held, drive: sendCodexWrongMessages },
   { name: "wrong-decision", only: ["codex-app-server"], steps: [guarded, done], drive: codexTold({ type: "decline" }) },
   { name: "accept-for-session", only: ["codex-app-server"], steps: [guarded, guarded, done], drive: codexTold("acceptForSession") },
+  { name: "file-accepted", only: ["codex-app-server"], steps: [guardedFile, done], drive: codexTold("accept") },
+  { name: "file-declined", only: ["codex-app-server"], steps: [guardedFile, done], drive: codexTold("decline") },
   { name: "never-asks", only: ["codex-app-server"], steps: [guarded, done], drive: codexTold("decline", "never") },
   { name: "cancel-during-question", only: ["acp"], steps: [guarded, done], drive: cancelDuringQuestion },
   { name: "password-folder-no-reply", only: ["opencode-serve"], steps: [done], drive: useGuardedServer },

@@ -21,7 +21,7 @@ import { Conversation } from "./conversation.js";
  * @property {unknown} [mildLoss] a loss that it recovers from, if it gives up after a `stream_drop`
  * @property {boolean} [refusesInStream] whether it passes a refusal on as it is only if that comes inside the stream
  * @property {(stage: Stage, url: string, mcp?: string) => void} configure points the real one at the endpoint, and at the program of an MCP server
- * @property {{name: string, calls: string[]}} [errands] its name in answers.json, and the calls to capture there
+ * @property {{name: string, calls?: string[]}} [errands] its name in answers.json and the calls to capture there, or its name in Codex's requests.json
  * @property {(stage: Stage, client: Case["client"]) => Promise<void>} drive
  * @property {(events: Event[]) => Event[]} tidy leaves out what a fake does not claim to have
  * @property {(events: Event[], one: Case) => Event[]} [settle] makes one form of all that the real one's own races can give
@@ -84,11 +84,17 @@ export class Stage {
     await run("miscue", ["wait", "thinking", "--timeout", `${patience}ms`], { env: this.env });
   }
 
+  /** Lets it go on. */
+  async release() {
+    await this.held();
+    await run("miscue", ["release", "thinking"], { env: this.env });
+  }
+
   /** @param {unknown} scenario */
   async #build(scenario) {
     const program = join(mkdtempSync(join(this.#root, "bin-")), "program");
     writeFileSync(`${program}.yaml`, JSON.stringify(scenario));
-    await run("miscue", ["build", `${program}.yaml`, "-o", program]);
+    await run("miscue", ["build", `${program}.yaml`, "-o", program], { cwd: this.cwd });
     return program;
   }
 
@@ -105,12 +111,12 @@ export class Stage {
   async castReal(subject, one, modules) {
     this.#program = join(modules, subject.program);
     if (!existsSync(this.#program)) throw new Error(`${this.#program} is not installed`);
-    const requests = one.recovers ? [{ times: 2, do: subject.mildLoss ?? "stream_drop" }] : [];
-    const steps = [one.name === "refused" && subject.refusesInStream ? ["session"] : [], one.served ?? one.steps];
+    const requests = one.recovers ? [{ times: 2, do: subject.mildLoss ?? "stream_drop" }] : (one.requests ?? []);
+    const steps = [one.name.endsWith("refused") && subject.refusesInStream ? ["session"] : [], one.served ?? one.steps];
     const server = await this.#build({ servers: { model: { requests, do: steps } } });
     this.#endpoint = new Conversation(server, [], { cwd: this.cwd, env: this.env });
-    const docs = { dialect: "mcp", tools: { search: null }, do: [{ message: "Found." }] };
-    subject.configure(this, await this.#endpoint.next(() => true), one.name === "mcp" ? await this.#build(docs) : undefined);
+    const docs = one.mcp && (await this.#build({ dialect: "mcp", tools: { search: null }, do: one.mcp }));
+    subject.configure(this, await this.#endpoint.next(() => true), docs);
   }
 
   /**
@@ -135,6 +141,6 @@ export class Stage {
 
   /** @param {string} text */
   anonymous(text) {
-    return text.replaceAll(this.home.slice(1), "home/user").replaceAll(this.home.replace(/\W/g, "-"), "-home-user");
+    return text.replaceAll(this.home.slice(1), "home/user").replaceAll(this.home.replace(/\W/g, "-"), "-home-user").replaceAll(this.#root, "/tmp");
   }
 }

@@ -67,11 +67,16 @@ function tidy(events) {
 }
 
 /**
- * The real one counts the tokens of a stream that is lost only if it has got to its first event by then.
+ * The real one counts the tokens of a stream only if it has got to them by then. The last part of a sub-agent's report
+ * has its duration, and so its length varies.
  * @type {NonNullable<Subject["settle"]>}
  */
 function settle(events, one) {
-  if (!one.name.startsWith("drop")) return events;
+  for (const event of events) {
+    event.tool_result_meta?.[0].parts?.pop();
+    if (event.subtype === "task_progress") delete event.usage.total_tokens;
+  }
+  if (!one.name.startsWith("drop") && one.name !== "subagent-interrupted") return events;
   const result = events.find((event) => event.type === "result");
   for (const key of ["usage", "modelUsage", "model_usage_since_last_result", "total_cost_usd"]) delete result?.[key];
   return events;

@@ -69,7 +69,7 @@ async function driveServer(stage, client) {
  */
 function tidyServer(events) {
   for (const { result, params } of events) {
-    if (result?.userAgent) result.userAgent = result.userAgent.replace(/\(.*?;/, "(Linux;");
+    if (result?.userAgent) result.userAgent = result.userAgent.replace(/\(.*?\)/, "(Linux; x86_64)");
     if (result?.turnsBackwardsCursor) result.turnsBackwardsCursor = result.itemsBackwardsCursor = null;
     if (params?.serverName) params.serverName = "localhost";
   }
@@ -125,6 +125,7 @@ export const subjects = [
     program,
     skips: ["terminate"],
     refusesInStream: true,
+    errands: { name: version },
     configure,
     drive: driveServer,
     tidy: tidyServer,
