@@ -73,12 +73,15 @@ export async function describeRequests(stage) {
   stage.write(".codex/config.toml", "");
   const stable = await methodsOf(stage, []);
   const all = await methodsOf(stage, ["--experimental"]);
+  const { server, ask } = await connect(stage);
+  // The schema leaves out a few old methods, which the error for an unknown one has.
+  await ask("none", {});
+  const [, ...methods] = server.events.findLast((event) => event.error).error.message.match(/(?<=`)[\w/]+(?=`)/g);
   /** @type {Record<string, unknown>} */
   const described = {
-    methods: [...all.keys()].join(" "),
+    methods: methods.join(" "),
     experimental: [...all.keys()].filter((method) => !stable.has(method)).join(" "),
   };
-  const { server, ask } = await connect(stage);
   for (const method of spoken) {
     const params = all.get(method);
     const experimental = Object.keys(params.fields).filter((field) => !(field in (stable.get(method) ?? params).fields));

@@ -31,7 +31,7 @@ export function masked(events) {
    * @param {any} value
    */
   const mask = (key, value) => {
-    if (value?.constructor === Object) return Object.fromEntries(Object.entries(value).sort(byKey));
+    if (value?.constructor === Object) return Object.fromEntries(Object.entries(value).sort(byKey).map(([name, field]) => [name.replace(ids, numbered), field]));
     if (varyingKeys.test(key) && value !== null) return `<${typeof value}>`;
     if (typeof value === "number") return Number(value.toPrecision(12));
     if (typeof value !== "string") return value;

@@ -98,7 +98,7 @@ const claude = delegating(["claude-streamed/"], "checker", {
   name: "Agent",
   input: { ...input, subagent_type: "general-purpose", run_in_background: false },
 });
-const forwarding = ["-p", ...output, "--allowedTools=Bash", "--forward-subagent-text", "--include-partial-messages"];
+const forwarding = ["-p", ...output, "--allowedTools=Bash", "--forward-subagent-text"];
 
 /** @type {Case[]} */
 export const subagents = [

@@ -35,6 +35,19 @@ serve:
                      R"({"id":2,"result":{"stopReason":"cancelled"}})"}));
 }
 
+TEST_F(LongLived, AnswerInTheMiddleOfAHandler) {
+  const Outcome outcome = acp(R"(
+do: [message: fine]
+serve: [{do: [say: before, answer, say: after]}]
+)",
+                              R"sh("$new" "$(prompt 2 a)")sh");
+  EXPECT_THAT(outcome.out, ::testing::MatchesRegex("before\n..id.:1[^\n]*\n[^\n]*\nafter\n"
+                                                   "before\n[^\n]*fine.*end_turn[^\n]*\nafter\n"));
+  EXPECT_TRUE(ended(acp("serve: [{do: [answer, answer]}]", R"("$new")"), 2, {"has answered already"}));
+  EXPECT_TRUE(ended(acp("do: [answer]", ""), 99, {"belongs in a handler"}));
+  EXPECT_TRUE(ended(acp("serve: [{do: [answer, message: a]}]", ""), 99, {"these steps make a turn"}));
+}
+
 TEST_F(LongLived, AnswerAMalformedRequestAndGoOn) {
   EXPECT_TRUE(ended(acp("do: [message: fine]", R"sh('[' '{"id":5,"method":"session/prompt","params":7}' \
     '{"id":6,"method":"nothing"}' "$new" "$(prompt 2 a)")sh"),

@@ -27,7 +27,8 @@ agents:
           - await: {eof: true}
           - await: {key: enter}
           - terminal: raw
-          - message: {deltas: [a]}
+          - message: {deltas: [a], phase: commentary}
+          - subagent: {prompt: a, do: []}
           - finish: {usage: {input_tokens: 1}}
           - session: {store: true}
           - tool: {command: a}

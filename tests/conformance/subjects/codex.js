@@ -64,13 +64,16 @@ async function driveServer(stage, client) {
 }
 
 /**
- * A fake does not look at the machine that it runs on, starts no MCP server, and has no pages of history and no diff of a turn.
+ * A fake does not look at the machine that it runs on, starts no MCP server, and has no pages of history, no marks of what was read,
+ * and no diff of a turn.
  * @param {Event[]} events
  */
 function tidyServer(events) {
   for (const { result, params } of events) {
     if (result?.userAgent) result.userAgent = result.userAgent.replace(/\(.*?\)/, "(Linux; x86_64)");
     if (result?.turnsBackwardsCursor) result.turnsBackwardsCursor = result.itemsBackwardsCursor = null;
+    if (result?.readState) result.readState = null;
+    if (result?.readStates) result.readStates = {};
     if (params?.serverName) params.serverName = "localhost";
   }
   return events.filter((event) => !/^(configWarning|mcpServer\/startup|turn\/diff)/.test(event.method));
