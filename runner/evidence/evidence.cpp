@@ -59,8 +59,10 @@ void remark_on_doubts(const Scenario& scenario, const RunRecord& record, const V
         "one operation stood at a point with \"result\", and a later one matched it; say which is meant with other "
         "filters");
   for (const std::string& name : has(Doubt::kUncalledAgent) ? record.uncalled : Strings()) {
-    const bool is_server = std::ranges::find(scenario.agents, name, &Agent::name)->is_server;
+    const Agent& agent = *std::ranges::find(scenario.agents, name, &Agent::name);
+    const bool is_server = agent.is_server;
     remarks.push_back(cat(is_server ? "no request came to the server " : "nothing called the agent ", quote(name),
+                          agent.dialect ? " for a turn" : "",
                           R"(; if that is right, give it "optional: true", or expect )",
                           is_server ? "received" : "calls", ": {", name, ": 0}"));
   }

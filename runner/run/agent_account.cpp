@@ -37,7 +37,8 @@ std::string fate_of(const CallRecord& call, const Fault& fault) {
     if (fault.rule && *fault.rule < choice.size() && !choice[*fault.rule].empty())
       reasons.push_back(choice[*fault.rule]);
   }
-  const char* otherwise = call.number == 0 ? "it is no turn" : "it did not get that far";
+  std::string otherwise = call.number == 0 ? "it is no turn" : "it did not get that far";
+  if (call.number == 0 && call.exit.value_or(0) != 0) otherwise += cat(", and exited ", *call.exit);
   return cat(call.number > 0 ? cat("call ", call.number, ", ") : "", quote(shorten(join(call.args, " "), kMostOfArgs)),
              ": ", reasons.empty() ? otherwise : join(reasons, ", then "));
 }

@@ -95,7 +95,7 @@ TEST_F(CodexExec, ReadsThePromptFromWhereTheRealOneDoes) {
   EXPECT_TRUE(
       ended(call(steps, "echo extra | ./codex exec -m gpt hello"), 0, {"Reading additional input from stdin..."}));
   EXPECT_EQ(read("prompt"), "hello\n\n<stdin>\nextra\n</stdin>");
-  EXPECT_EQ(call(steps, "printf quiet | ./codex exec -").err, "");
+  EXPECT_EQ(call(steps, "printf quiet | ./codex exec --json -").err, "");
   EXPECT_EQ(read("prompt"), "quiet");
   EXPECT_TRUE(ended(call(steps, "echo unread | ./codex exec resume --last again"), 0));
   EXPECT_EQ(read("prompt"), "again");
@@ -105,7 +105,7 @@ TEST_F(CodexExec, ReadsThePromptFromWhereTheRealOneDoes) {
 TEST_F(CodexExec, ShowsCommandsAndTheLastMessageAsTheRealOneDoes) {
   EXPECT_TRUE(ended(
       call(R"([tool: {command: ls}, tool: {command: "echo 'a b'; exit 3", exit: 3}, message: a, message: 'b "é"'])",
-           "./codex exec -o last go"),
+           "./codex exec --json -o last go"),
       0,
       {R"("command":"/bin/bash -lc ls")", R"("command":"/bin/bash -lc \"echo 'a b'; exit 3\"")",
        R"("exit_code":3,"status":"failed")", R"("text":"b \"é\"")"}));

@@ -49,7 +49,7 @@ TEST_F(Errands, ThatTheDialectDoesNotSpeakFailTheRun) {
 TEST_F(Errands, AMissedFaultShowsEachCallAndWhyItWentElsewhere) {
   EXPECT_TRUE(
       ended(run(R"(
-run: bot login status; bot exec Audit; bot exec audit first
+run: bot login status; bot exec Audit; bot exec audit -m first; bot exec --bogus; true
 agents:
   bot:
     dialect: codex-exec
@@ -60,7 +60,7 @@ agents:
 )"),
             3,
             {R"("login status": it is no turn)", R"(call 1, "exec Audit": stdin should match "audit", but is "Audit")",
-             R"(call 2, "exec audit first": entry 1 took it)"}));
+             R"(call 2, "exec audit -m first": entry 1 took it)", R"("exec --bogus": it is no turn, and exited 2)"}));
 }
 
 }  // namespace

@@ -59,10 +59,13 @@ TEST_F(LongLived, GiveANewSessionTheIdThatTheScenarioChose) {
     return play("{dialect: " + dialect + ", do: [session: {id: chosen}]}", script);
   };
   EXPECT_TRUE(ended(first_lines("codex-app-server", R"(printf '%s\n' \
-    '{"id":1,"method":"initialize","params":{"clientInfo":{}}}' '{"id":2,"method":"thread/start"}' | ./agent)"),
+    '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"a","version":"1"}}}' \
+    '{"id":2,"method":"thread/start","params":{}}' | ./agent app-server)"),
                     0, {R"("thread":{"id":"chosen")"}));
-  EXPECT_TRUE(ended(first_lines("claude-stream-json", R"(./agent --input-format stream-json <<< '{"type":"user"}')"), 0,
-                    {R"("session_id":"chosen")"}));
+  EXPECT_TRUE(ended(
+      first_lines("claude-stream-json",
+                  R"(./agent --input-format stream-json --output-format stream-json --verbose <<< '{"type":"user"}')"),
+      0, {R"("session_id":"chosen")"}));
   EXPECT_TRUE(
       ended(first_lines("acp", R"(./agent <<< '{"id":1,"method":"session/new","params":{"cwd":"/","mcpServers":[]}}')"),
             0, {R"("sessionId":"chosen")"}));
@@ -94,7 +97,7 @@ TEST_F(Workspaces, AreWhereTheArgumentsSay) {
 TEST_F(LongLived, PlayEachTurnInTheFolderThatItsClientGave) {
   EXPECT_TRUE(ended(
       play("{dialect: codex-app-server, do: [session: {id: t}, write_file: {path: note, text: here}]}", R"(mkdir sub
-    printf '%s\n' '{"id":1,"method":"initialize","params":{"clientInfo":{}}}' \
+    printf '%s\n' '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"a","version":"1"}}}' \
       '{"id":2,"method":"thread/start","params":{"cwd":"sub"}}' \
       '{"id":3,"method":"turn/start","params":{"threadId":"t","input":[]}}' | ./agent app-server >/dev/null; ls note sub/note)"),
       2, {"sub/note\n"}));

@@ -20,10 +20,10 @@ const std::vector<OneShot> kOneShots = {{"codex-exec", "exec", "exec --help"},
 
 TEST_F(Refusals, UseUpNoEntryAndAreInTheJournal) {
   for (const OneShot& cli : kOneShots) {
-    EXPECT_TRUE(ended(
-        play(cat("{dialect: ", cli.dialect, ", calls: [{times: 1, do: [exit: 7]}]}"),
-             cat("./agent ", cli.command, " go --bogus 2>&- && exit; miscue calls; ./agent ", cli.command, " go")),
-        7, {R"("call":0)", "--bogus"}))
+    EXPECT_TRUE(ended(play(cat("{dialect: ", cli.dialect, ", calls: [{times: 1, do: [exit: 7]}]}"),
+                           cat("./agent ", cli.command, " go --bogus 2>/dev/null && exit; miscue calls; ./agent ",
+                               cli.command, " go")),
+                      7, {R"("call":0)", "--bogus"}))
         << cli.dialect;
   }
 }
@@ -63,20 +63,21 @@ TEST_F(Refusals, SayThatAnOptionIsNotSupported) {
 
 TEST_F(Refusals, TrustTheProjectOrTheFoldersThatTheAgentLists) {
   for (const auto& [dialect, call] : {std::pair("codex-exec", "exec go"), {"gemini-stream-json", "-p go"}}) {
-    const std::string script = cat("mkdir -p a/b c; for folder in a/b c /; do (cd $folder; HOME=/none $OLDPWD/agent ",
-                                   call, " 2>&- || echo no); done | xargs");
+    const std::string script =
+        cat("agent=$PWD/agent; mkdir -p a/b c; for folder in a/b c /; do (cd $folder; HOME=/none \"$agent\" ", call,
+            " 2>/dev/null || echo no); done | xargs");
     EXPECT_EQ(play(cat("{dialect: ", dialect, ", do: [message: yes]}"), script).out, "yes yes no\n");
     EXPECT_EQ(play(cat("{dialect: ", dialect, ", trusts: [a], do: [message: yes]}"), script).out, "yes no no\n");
   }
 }
 
 TEST_F(Refusals, TellAMethodThatTheFakeLacksFromOneThatCodexLacks) {
-  EXPECT_TRUE(ended(play("dialect: codex-app-server", R"(printf '%s\n' \
+  EXPECT_TRUE(ended(
+      play("dialect: codex-app-server", R"(printf '%s\n' \
     '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"a","version":"1"}}}' \
     '{"id":2,"method":"skills/list","params":{}}' '{"id":3,"method":"skills/count"}' | ./agent app-server
     miscue calls | grep -o '"troubles".*')"),
-                    0,
-                    {"does not support skills/list", "unknown variant `skills/count`", R"("troubles":["the dialect)"}));
+      0, {"does not support skills/list", "unknown variant `skills/count`", R"("troubles":["miscue: the dialect)"}));
 }
 
 }  // namespace

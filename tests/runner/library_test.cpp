@@ -11,7 +11,7 @@ using Torture = Sandbox;
 
 TEST_F(Use, TakesAnEntryOfTheLibraryWithParameters) {
   EXPECT_TRUE(ended(run(R"(
-run: one exec go; two exec go; three < /dev/null; echo $?
+run: one exec --json go; two exec --json go; three < /dev/null; echo $?
 agents:
   one: {use: codex-exec/success, with: {message: 'Say "${call}"'}}
   two: {use: rate-limit, dialect: codex-exec, version: 0.144.4}
@@ -71,7 +71,7 @@ TEST_F(Use, RefusesParametersThatMultiplyPastTheLimit) {
 }
 
 TEST_F(Use, IsNotNeededToBuildAnEntry) {
-  EXPECT_TRUE(ended(sh("miscue build codex-exec/stream-drop -o codex && ./codex exec go"), 1, {"turn.failed"}));
+  EXPECT_TRUE(ended(sh("miscue build codex-exec/stream-drop -o codex && ./codex exec --json go"), 1, {"turn.failed"}));
 }
 
 TEST_F(Init, WritesAScenarioThatRunsForEveryEntry) {
@@ -80,8 +80,8 @@ TEST_F(Init, WritesAScenarioThatRunsForEveryEntry) {
     EXPECT_TRUE(ended(sh("miscue init --list"), 0, {name}));
   }
   EXPECT_TRUE(ended(
-      sh(R"(miscue init bad-key --agent bot -- sh -c 'bot exec "${0}" | grep 401' '$x'; miscue run scenario.yaml)"), 0,
-      {"PASS    The provider answers 401."}));
+      sh(R"(miscue init bad-key --agent bot -- sh -c 'bot exec --json "${0}" | grep 401' '$x'; miscue run scenario.yaml)"),
+      0, {"PASS    The provider answers 401."}));
 }
 
 TEST_F(Init, WritesOverNothing) {
@@ -93,7 +93,7 @@ TEST_F(Init, WritesOverNothing) {
 TEST_F(Torture, TellsEachWayOfGoingWrong) {
   write("client.py", R"(
 import json, os, subprocess
-agent = subprocess.Popen(["bot", "exec", "go"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+agent = subprocess.Popen(["bot", "exec", "--json", "go"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 while chunk := os.read(agent.stdout.fileno(), 65536):
     events = [json.loads(line) for line in chunk.decode().splitlines()]
     if any(event["type"] == "error" and "401" not in event["message"] for event in events):
@@ -141,7 +141,7 @@ exit(agent.wait())
 
 TEST_F(Torture, NoticesTextThatIsCorruptedOrLost) {
   write("client.py", R"(import json, os, subprocess, sys
-agent = subprocess.Popen(["codex", "exec", "go"], stdout=subprocess.PIPE, stdin=subprocess.DEVNULL)
+agent = subprocess.Popen(["codex", "exec", "--json", "go"], stdout=subprocess.PIPE, stdin=subprocess.DEVNULL)
 pieces = [piece.decode(errors="replace") for piece in iter(lambda: os.read(agent.stdout.fileno(), 65536), b"")]
 for piece in pieces if sys.argv[1] == "loses" else ["".join(pieces)]:
     for line in piece.splitlines():
