@@ -9,7 +9,7 @@
  * @property {unknown[]} [requests] the endpoint's rules
  * @property {unknown[]} [mcp] the steps of an MCP server that the real one is to have
  * @property {object} [agent] more keys of the fake
- * @property {"interrupt" | "terminate" | "resume" | "resume-unknown" | "allow" | "deny" | "serves-tools"} [client] the client's part
+ * @property {"interrupt" | "terminate" | "resume" | "resume-unknown" | "allow" | "allow-always" | "deny" | "serves-tools"} [client] the client's part
  * @property {string[]} [only] the starts of the names of the subjects that it is for, if not all
  * @property {(stage: Stage, subject: Subject) => Promise<void>} [drive] in place of the subject's own client
  */
@@ -45,6 +45,7 @@ export const cases = [
   { name: "resume", steps: [done], client: "resume" },
   { name: "resume-unknown", steps: [{ fail: "unknown_session" }], served: [done], client: "resume-unknown" },
   { name: "allow", steps: [guarded, done], client: "allow" },
+  { name: "allow-always", only: ["opencode-serve"], steps: [guarded, guarded, done], client: "allow-always" },
   { name: "deny", steps: [guarded, done], client: "deny" },
 ];
 

@@ -39,6 +39,32 @@ async function answerClaude(claude, response) {
   claude.send({ type: "control_response", response: { subtype: "success", request_id, response } });
 }
 
+/**
+ * @param {object} response to each question about a tool
+ * @returns {Case["drive"]}
+ */
+const claudeTold = (response) => async (stage) => {
+  const claude = stage.start([...output, "--input-format", "stream-json", "--permission-prompt-tool", "stdio"]);
+  claude.send(user);
+  for (;;) {
+    const { request_id } = await claude.next((event) => event.type === "control_request" || event.type === "result");
+    if (!request_id) break;
+    claude.send({ type: "control_response", response: { subtype: "success", request_id, response } });
+  }
+  await claude.end();
+};
+
+/** @param {Stage} stage */
+async function sendClaudeWrongMessages(stage) {
+  const control = { type: "control_request", request_id: "one" };
+  const modes = ["sure", "bypassPermissions", "plan"].map((mode) => ({ ...control, request: { subtype: "set_permission_mode", mode } }));
+  for (const messages of [[{ type: "user", message: { content: prompt } }], [control], modes]) {
+    const claude = stage.start([...output, "--input-format", "stream-json"]);
+    await claude.end(messages.map((message) => `${JSON.stringify(message)}\n`).join(""));
+    claude.note({ stderr: claude.stderr });
+  }
+}
+
 /** @param {string} permissionDecision */
 const hookThatSays = (permissionDecision) =>
   withClaude([], (claude) => {
@@ -88,7 +114,7 @@ async function sendCodexWrongMessages(stage) {
 }
 
 /** @param {Stage} stage */
-async function cancelDuringQuestion(stage) {
+async function openAcpSession(stage) {
   const agent = stage.start(["--acp", ...model]);
   let id = 100;
   /** @type {(method: string, params: object) => Promise<Event>} */
@@ -100,8 +126,28 @@ async function cancelDuringQuestion(stage) {
   await ask("initialize", {});
   await ask("initialize", { protocolVersion: 1 });
   const { sessionId } = (await ask("session/new", { cwd: stage.cwd, mcpServers: [] })).result;
+  return { agent, ask, sessionId, nextId: id + 1 };
+}
+
+/** @param {Stage} stage */
+async function sendAcpWrongMessages(stage) {
+  const { agent, ask, sessionId } = await openAcpSession(stage);
+  for (const modeId of ["auto_edit", undefined]) await ask("session/set_mode", { sessionId, modeId });
+  await ask("session/set_model", { sessionId });
+  await ask("authenticate", { methodId: "key" });
+  for (const block of [{ type: "Text", text: prompt }, { type: "text" }, prompt]) await ask("session/prompt", { sessionId, prompt: [block] });
+  await ask("session/new", { cwd: "/nowhere", mcpServers: [] });
+  await ask("session/new", { cwd: stage.cwd, mcpServers: [{ name: "docs", command: "docs" }] });
+  await agent.stop("SIGKILL");
+  agent.keep((event) => event.error);
+  // A fake does not say how a value differs from each shape that it could have.
+  for (const { error } of agent.events) delete error.data?.[0]?.errors;
+}
+
+/** @param {Stage} stage */
+async function cancelDuringQuestion(stage) {
+  const { agent, ask, sessionId, nextId: prompted } = await openAcpSession(stage);
   const question = await ask("session/prompt", { sessionId, prompt: input });
-  const prompted = id;
   agent.send({ jsonrpc: "2.0", method: "session/cancel", params: { sessionId } });
   // Its answer shows that the cancel has been heard, and that the prompt is still open.
   await ask("session/set_mode", { sessionId: "none", modeId: "default" });
@@ -112,7 +158,7 @@ async function cancelDuringQuestion(stage) {
 }
 
 /** @param {Stage} stage */
-async function useGuardedServer(stage) {
+async function startGuardedServer(stage) {
   stage.env.OPENCODE_SERVER_PASSWORD = "open sesame";
   const { server, url } = await serve(stage);
   /** @type {(path: string, body: object, password?: string) => Promise<Event>} */
@@ -122,6 +168,24 @@ async function useGuardedServer(stage) {
     server.note({ status: response.status, body: response.ok ? await response.json() : await response.text() });
     return server.events.at(-1).body;
   };
+  return { server, post };
+}
+
+/** @param {Stage} stage */
+async function sendOpenCodeWrongMessages(stage) {
+  const { server, post } = await startGuardedServer(stage);
+  const { id } = await post("/session", { title: "Audit" });
+  const wrong = [{ parts: [{ type: "Text" }] }, { parts: [{ type: "text" }] }, { parts: prompt }, { parts: undefined }];
+  for (const body of [...wrong, { model: "fake/model" }, { model: {} }, { messageID: "one" }, { noReply: "yes" }]) {
+    await post(`/session/${id}/message`, { parts: input, ...body });
+  }
+  await post("/permission/per_one/reply", { reply: "allow" });
+  await server.stop("SIGTERM");
+}
+
+/** @param {Stage} stage */
+async function useGuardedServer(stage) {
+  const { server, post } = await startGuardedServer(stage);
   await post("/session", {}, "wrong");
   const { id } = await post(`/session?directory=${encodeURIComponent(stage.home)}`, { title: "Audit" });
   await post(`/session/${id}/message`, { noReply: true, parts: input });
@@ -135,6 +199,18 @@ export const mistakes = [
     only: ["claude-streamed/"],
     steps: [guarded, done],
     drive: withClaude(["--permission-prompt-tool", "stdio"], (one) => answerClaude(one, { behavior: "deny", message: "No.", interrupt: true })),
+  },
+  { name: "wrong-messages", only: ["claude-streamed/"], steps: [done], drive: sendClaudeWrongMessages },
+  { name: "wrong-decision", only: ["claude-streamed/"], steps: [guarded, done], drive: claudeTold({ behavior: "approve" }) },
+  {
+    name: "allow-for-session",
+    only: ["claude-streamed/"],
+    steps: [guarded, guarded, done],
+    drive: claudeTold({
+      behavior: "allow",
+      updatedInput: { command: "true" },
+      updatedPermissions: [{ type: "addRules", rules: [{ toolName: "Bash" }], behavior: "allow", destination: "session" }],
+    }),
   },
   { name: "hook-allows", only: ["claude-streamed/"], steps: [guarded, done], drive: hookThatSays("allow") },
   { name: "hook-denies", only: ["claude-streamed/"], steps: [guarded, done], drive: hookThatSays("deny") },
@@ -161,5 +237,7 @@ export const mistakes = [
   { name: "file-declined", only: ["codex-app-server"], steps: [guardedFile, done], drive: codexTold("decline") },
   { name: "never-asks", only: ["codex-app-server"], steps: [guarded, done], drive: codexTold("decline", "never") },
   { name: "cancel-during-question", only: ["acp"], steps: [guarded, done], drive: cancelDuringQuestion },
+  { name: "wrong-messages", only: ["acp"], steps: [done], drive: sendAcpWrongMessages },
+  { name: "wrong-messages", only: ["opencode-serve"], steps: [done], drive: sendOpenCodeWrongMessages },
   { name: "password-folder-no-reply", only: ["opencode-serve"], steps: [done], drive: useGuardedServer },
 ];

@@ -54,6 +54,12 @@ TEST_F(LongLived, AnswerAMalformedRequestAndGoOn) {
                     0, {R"({"id":5,"error")", R"({"id":6,"error":{"code":-32601)", "fine"}));
 }
 
+TEST_F(LongLived, SpendNoHandlerOnAMalformedPrompt) {
+  EXPECT_TRUE(ended(acp("serve: [{when: {method: session/prompt}, times: 1, do: [message: mine]}]",
+                        R"sh("$new" '{"id":5,"method":"session/prompt","params":{}}' "$(prompt 2 a)")sh"),
+                    0, {R"({"id":5,"error")", "mine"}));
+}
+
 TEST_F(LongLived, GiveANewSessionTheIdThatTheScenarioChose) {
   const auto first_lines = [this](const std::string& dialect, const std::string& script) {
     return play("{dialect: " + dialect + ", do: [session: {id: chosen}]}", script);
@@ -62,10 +68,10 @@ TEST_F(LongLived, GiveANewSessionTheIdThatTheScenarioChose) {
     '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"a","version":"1"}}}' \
     '{"id":2,"method":"thread/start","params":{}}' | ./agent app-server)"),
                     0, {R"("thread":{"id":"chosen")"}));
-  EXPECT_TRUE(ended(
-      first_lines("claude-stream-json",
-                  R"(./agent --input-format stream-json --output-format stream-json --verbose <<< '{"type":"user"}')"),
-      0, {R"("session_id":"chosen")"}));
+  EXPECT_TRUE(ended(first_lines("claude-stream-json",
+                                R"(./agent --input-format stream-json --output-format stream-json --verbose \
+    <<< '{"type":"user","message":{"role":"user"}}')"),
+                    0, {R"("session_id":"chosen")"}));
   EXPECT_TRUE(
       ended(first_lines("acp", R"(./agent <<< '{"id":1,"method":"session/new","params":{"cwd":"/","mcpServers":[]}}')"),
             0, {R"("sessionId":"chosen")"}));

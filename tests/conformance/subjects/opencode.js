@@ -62,9 +62,10 @@ async function converse(stage, client, session) {
 
   session ??= (await post("/session", { title: "Audit" })).body.id;
   const turn = post(`/session/${session}/message`, { parts: [{ type: "text", text: prompt }] });
-  if (client === "allow" || client === "deny") {
+  const reply = new Map([["allow", "once"], ["allow-always", "always"], ["deny", "reject"]]).get(client ?? "");
+  if (reply) {
     const { properties } = await server.next((event) => event.type === "permission.asked");
-    await post(`/permission/${properties.id}/reply`, { reply: client === "allow" ? "once" : "reject" });
+    await post(`/permission/${properties.id}/reply`, { reply });
   } else if (client === "interrupt") {
     await stage.held();
     await server.next((event) => event.properties?.part?.type === "step-start");
@@ -113,6 +114,7 @@ function settleServer(events, one) {
     const { type, properties } = event;
     const { info, part, partID, status } = properties ?? {};
     if (type === "session.updated" || type === "session.diff" || (info?.role === "user" && info.summary)) continue;
+    if (part?.tool === "bash" && part.state.status === "running") delete part.state.metadata;
     if ((info?.finish && !info.time.completed) || (part?.state?.status === "running" && part.state.metadata)) continue;
     const key = status ? "status" : ((info ?? part)?.id ?? partID ?? event);
     const story = stories.get(key) ?? [];
