@@ -76,7 +76,7 @@ export async function describeRequests(stage) {
   const { server, ask } = await connect(stage);
   // The schema leaves out a few old methods, which the error for an unknown one has.
   await ask("none", {});
-  const [, ...methods] = server.events.findLast((event) => event.error).error.message.match(/(?<=`)[\w/]+(?=`)/g);
+  const [, ...methods] = server.events.filter((event) => event.error)[0].error.message.match(/(?<=`)[\w/]+(?=`)/g);
   /** @type {Record<string, unknown>} */
   const described = {
     methods: methods.join(" "),

@@ -114,10 +114,13 @@ function settleServer(events, one) {
     const { type, properties } = event;
     const { info, part, partID, status } = properties ?? {};
     if (type === "session.updated" || type === "session.diff" || (info?.role === "user" && info.summary)) continue;
-    if (part?.tool === "bash" && part.state.status === "running") delete part.state.metadata;
-    if ((info?.finish && !info.time.completed) || (part?.state?.status === "running" && part.state.metadata)) continue;
+    if (info?.finish && !info.time.completed) continue;
     const key = status ? "status" : ((info ?? part)?.id ?? partID ?? event);
     const story = stories.get(key) ?? [];
+    if (part?.state?.status === "running") {
+      if (story.at(-1)?.properties.part.state.status === "running") continue;
+      if (part.tool === "bash") delete part.state.metadata;
+    }
     const told = properties ? { type, properties } : event;
     if (!isDeepStrictEqual(story.at(-1), told)) stories.set(key, [...story, told]);
   }
