@@ -1,9 +1,8 @@
 // The subcommands for a test that drives fakes itself: wait, release, point and calls.
-#include <unistd.h>
-
 #include "fixture/journal/history.h"
 #include "fixture/journal/visit.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/invocation.h"
 #include "runner/log/log.h"
 
 namespace miscue::cli {
@@ -32,7 +31,7 @@ int release(const std::string& name, bool all) {
 int point(const std::string& name, bool hold) {
   // A script keeps its points when it runs outside any test.
   if (const auto folder = StateFolder::from_environment()) {
-    visit_point(*folder, {name, hold, getppid()}, [](int /*fd*/, const std::function<void()>& call) { call(); });
+    visit_point(*folder, {name, hold, invoker()}, [](int /*fd*/, const std::function<void()>& call) { call(); });
   }
   return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "runner/batch/batch.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/invocation.h"
 #include "runner/commands/fixture/session.h"
 #include "runner/points/runtime/adapters.h"
 #include "runner/run/children.h"
@@ -38,7 +39,6 @@ class CommandLine {
 
   int perform(int argc, char** argv) {
     gate_.command_line.assign(argv, argv + argc);
-    gate_.command_line.front() = "miscue";
     // CLI11 would take a command's own words for our subcommands and options.
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
     const bool has_command = argc > 1 && commands_.contains(argv[1]) && dashes != argv + argc;
@@ -245,7 +245,7 @@ class CommandLine {
     command = add("calls", "Print each call of the agents as a line of JSON", [this] { return calls(name_, flag_); });
     command->add_option("AGENT", name_, "Only this agent");
     command->add_flag("--count", flag_, "Print only how many");
-    add("fixture", "Serve a test's fixture, on stdin and stdout", serve_fixture);
+    add("fixture", "Serve a test's fixture, on stdin and stdout", [] { return serve_fixture(invoker()); });
   }
 
   CLI::App app_{"Forces races in unmodified programs, and fakes the agents that they drive.", "miscue"};
@@ -281,6 +281,7 @@ int dispatch(int argc, char** argv) {
   if (argc == 2 && argv[1] == std::string_view(kSpinCommand)) return spin();
   if (argc == 3 && argv[1] == std::string_view(kStandInCommand)) return stand_in(argv[2]);
   fill_standard_streams();
+  bind_to_launcher();
   // People put it in front of the subcommand too.
   if (argc > 2 && argv[1] == std::string_view("--debug")) std::swap(argv[1], argv[2]);
   return CommandLine(argc > 1 ? argv[1] : "").perform(argc, argv);

@@ -2,6 +2,7 @@
 
 #include "runner/batch/discover.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/invocation.h"
 #include "runner/log/log.h"
 #include "runner/model/phrases.h"
 #include "runner/scenario/write.h"
@@ -26,7 +27,7 @@ std::string name_of_suite(const std::vector<Task>& tasks, const RunOptions& opti
 
 std::string rerun_command(const Task& task, const RunOptions& options) {
   const std::string& path = task.file.path;
-  Strings words = {"miscue", "run", path.starts_with('-') ? "./" + path : path};
+  Strings words = {invoked_name(), "run", path.starts_with('-') ? "./" + path : path};
   if (options.repeat > 1) words.insert(words.end(), {"--repeat", cat(options.repeat)});
   if (options.load > 0) words.insert(words.end(), {"--load", cat(options.load)});
   if (options.unforced) words.emplace_back("--unforced");

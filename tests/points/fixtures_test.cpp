@@ -61,6 +61,11 @@ TEST_P(Framework, EndsItAlsoWhenTheTestIsKilled) {
 
 using FixtureCommand = Sandbox;
 
+// tests/runtimes has the same for JavaScript and Python.
+TEST_F(FixtureCommand, ServesSeveralCppFixturesAtOnce) {
+  EXPECT_TRUE(ended(sh(R"("$PROGRAMS/fixture_user" --gtest_filter=User.opens_several)"), 0, {"1 test."}));
+}
+
 TEST_F(FixtureCommand, TakesAClientsLargestNumberForNoLimit) {
   write("user.py", R"(import subprocess
 from miscue.fixture import Fixture

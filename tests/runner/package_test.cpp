@@ -25,15 +25,51 @@ expect: {order: forced, stdout: {is: "two\none\n"}}
   }
 };
 
-TEST_F(Package, WorksFromTheDebAndFromTheTarballWhereverItIsPut) {
-  ASSERT_TRUE(ended(
-      sh(R"(cpack --config "$BIN/../CPackConfig.cmake" -B . -D CPACK_DEBIAN_COMPRESSION_LEVEL=1 && dpkg-deb -x *.deb deb )"
-         "&& mkdir moved && tar -xf *.tar.gz -C moved --strip-components 1 && dpkg-deb -f *.deb Package"),
-      0, {"\nmiscue\n"}));
-  EXPECT_TRUE(ended(use("deb/usr"), 0, {"hello", "(forced)"}));
-  EXPECT_TRUE(ended(use("moved"), 0, {"hello", "(forced)"}));
+TEST_F(Package, WorksFromTheDebTheTarballTheWheelAndNpmWhereverItIsPut) {
+  ASSERT_TRUE(ended(sh(cat("linking=", is_static() ? "static" : "shared", R"sh(; set -e
+export npm_config_cache=$TMPDIR/npm npm_config_update_notifier=false npm_config_offline=true
+version=$(miscue --version | cut -d ' ' -f 2)
+mkdir all moved; touch all/miscue-0.0.1.tgz
+"$SOURCE/runner/package/pack" "$version" "$(uname -m)" $linking cpack "$BIN/../CPackConfig.cmake" all
+[[ $(ls all | wc -l) == 6 && $(ls all | grep -cF "$version") == 6 ]]
+[[ $(dpkg-deb -f all/*.deb Architecture) == $(dpkg --print-architecture) ]]
+dpkg-deb -x all/*.deb deb
+tar -xf all/*.tar.gz -C moved --strip-components 1
+/usr/bin/python3 -m pip install --isolated --no-cache-dir --no-index --find-links all --target wheel miscue
+echo {} >package.json; npm install --no-audit --no-fund all/*.tgz; npm ci --no-audit --no-fund
+mkdir npm; ln -s ../node_modules/.bin npm/bin; ln -s "$(type -P node)" npm/bin)sh")),
+                    0));
+  for (const char* prefix : {"deb/usr", "moved", "wheel", "npm"})
+    EXPECT_TRUE(ended(use(prefix), 0, {"hello", "(forced)"})) << prefix;
   EXPECT_TRUE(
       ended(sh("cd moved; ls share/man/man1/miscue.1 include/miscue/point.h share/miscue/clients/js/package.json"), 0));
+  EXPECT_TRUE(ended(sh("ls {{deb/usr,moved}/share/doc/miscue,wheel/*.dist-info,node_modules/miscue-linux-*}"
+                       "/{LICENSE,NOTICE,licences/{libc6-dev,LGPL-2.1}}"),
+                    0));
+}
+
+TEST_F(Package, HasTheNoticeOfEveryLibraryThatIsLinkedIntoIt) {
+  if (!is_static()) GTEST_SKIP() << "this build takes its libraries from the system";
+  const Outcome missing = sh(R"sh(set -e
+cmake --install "$BIN/.." --prefix prefix >/dev/null
+for name in c stdc++ $(ninja -C "$BIN/.." -t commands miscue | tail -n 1 | grep -oP ' -l\K\S+|/lib\K\w+(?=\.a)' | sort -u); do
+  archive=$(c++ -print-file-name="lib$name.a")
+  [[ $archive != /* ]] || realpath "$archive"
+done >archives
+grep -q libcapstone archives
+for package in $(xargs dpkg-query --search <archives | cut -d : -f 1 | sort -u | grep -v boost); do
+  md5sum prefix/share/doc/miscue/licences/* | grep -q "$(md5sum <"/usr/share/doc/$package/copyright" | cut -c -32)" ||
+    echo "$package"
+done)sh");
+  EXPECT_TRUE(ended(missing, 0));
+  EXPECT_EQ(missing.out, "");
+}
+
+TEST_F(Package, HasClientsOfTheSameVersionInACheckout) {
+  EXPECT_EQ(sh(R"(cd "$SOURCE/fixture/clients"; grep -hoP '^ *"?version"?( =|:) "\K[^"]+' )"
+               "js/package.json python/pyproject.toml rust/Cargo.toml")
+                .out,
+            MISCUE_VERSION "\n" MISCUE_VERSION "\n" MISCUE_VERSION "\n");
 }
 
 TEST_F(Package, IsFoundByCMakeAndMakesEachScenarioATest) {

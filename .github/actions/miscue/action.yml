@@ -1,5 +1,5 @@
 name: miscue
-description: Builds miscue, puts it on PATH, and runs scenarios or gates a fix.
+description: Puts miscue on PATH, from a release or from its source, and runs scenarios or gates a fix.
 inputs:
   scenarios:
     description: Scenario files or folders, one on each line. With none, miscue is only installed.
@@ -27,6 +27,10 @@ runs:
         path: ${{ runner.temp }}/miscue
         key: miscue-${{ runner.arch }}-${{ steps.source.outputs.key }}
     - shell: bash
+      # In a composite action, these two have their values only under "env".
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
       run: '"$GITHUB_ACTION_PATH/steps" install'
     # The inputs go through the environment, so that none is ever read as part of a script.
     - if: inputs.scenarios != ''

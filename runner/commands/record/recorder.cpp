@@ -6,6 +6,8 @@
 #include <climits>
 #include <csignal>
 #include <filesystem>
+#include <set>
+#include <utility>
 
 #include "runner/commands/record/recording.h"
 #include "runner/linux/launch.h"
@@ -139,10 +141,14 @@ class Recorder {
   bool pass_signal() {
     const auto signal = take_signal(signals_);
     if (!signal || child_ == 0) return false;
+    const bool is_from_terminal = signal->ssi_code == SI_KERNEL;
+    if (is_from_terminal) from_terminal_.insert(signal->ssi_signo);
+    // A launcher, such as that of the npm package, gets the terminal's signal too, and passes it on.
+    if (!is_from_terminal && from_terminal_.contains(signal->ssi_signo) && std::cmp_equal(signal->ssi_pid, getppid()))
+      return true;
     note_input();
     note({.kind = Stream::kSignal, .signal = static_cast<int>(signal->ssi_signo)});
     // A terminal signals a whole group, and that has reached the program already if it is in ours.
-    const bool is_from_terminal = signal->ssi_code == SI_KERNEL;
     if (!is_from_terminal || its_input_) kill(is_from_terminal ? -child_ : child_, static_cast<int>(signal->ssi_signo));
     return true;
   }
@@ -164,6 +170,7 @@ class Recorder {
   Recording recording_;
   std::vector<pid_t> inherited_ = proc::descendants(getpid());
   Fd signals_ = catch_signals(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2});
+  std::set<uint32_t> from_terminal_;
   pid_t child_ = 0;
   Relay input_{};
   std::array<Relay, 2> outputs_{};

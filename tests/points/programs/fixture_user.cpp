@@ -1,6 +1,7 @@
 // Tests as a user would write them, some of which must fail: see fixtures_test.cpp.
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 #include "miscue/gtest.h"
@@ -32,6 +33,37 @@ TEST(User, drives_a_fake) {
     fixture.release("thinks");
     caller.join();
   }
+  EXPECT_EQ(std::getenv("MISCUE_DIR"), nullptr);
+}
+
+/// What the program prints when it has only these variables.
+std::string output_of(const std::string& program, const std::vector<std::string>& env) {
+  std::ofstream variables("variables");
+  for (const std::string& variable : env) variables << variable << '\0';
+  variables << program << std::flush;
+  EXPECT_EQ(std::system("xargs -0 env -i <variables >output"), 0);
+  std::string word;
+  std::ifstream("output") >> word;
+  return word;
+}
+
+TEST(User, opens_several) {
+  const std::string path = std::getenv("PATH");
+  miscue::Fixture a("agents: {helper: [say: a], only_in_a: {optional: true}}");
+  {
+    const miscue::Fixture b("agents: {helper: [say: b]}");
+    EXPECT_EQ(output_of("helper", a.env()), "a");
+    EXPECT_EQ(output_of(a.path("helper"), {}), "a");
+    EXPECT_EQ(std::system("test $(helper) = b && ! command -v only_in_a"), 0);
+    EXPECT_THROW((void)b.path("only_in_a"), std::invalid_argument);
+  }
+  EXPECT_EQ(std::system("test $(helper) = a"), 0);
+  {
+    const miscue::Fixture c("agents: {helper: [say: c]}");
+    EXPECT_EQ(a.finish().result, "pass");
+    EXPECT_EQ(std::system("test $(helper) = c"), 0);
+  }
+  EXPECT_EQ(std::getenv("PATH"), path);
   EXPECT_EQ(std::getenv("MISCUE_DIR"), nullptr);
 }
 

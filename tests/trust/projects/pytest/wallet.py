@@ -1,0 +1,7 @@
+class Wallet:
+    def __init__(self) -> None:
+        self.balance = 0
+
+    def deposit(self, amount: int) -> None:
+        total = self.balance + amount
+        self.balance = total
