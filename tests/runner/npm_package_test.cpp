@@ -70,7 +70,7 @@ os.kill(launcher, signal.SIGCONT)
 os.kill(launcher, signal.SIGTERM)
 os.waitpid(launcher, 0)
 )");
-  EXPECT_TRUE(ended(sh("python3 terminal.py; cat call.yaml"), 0, {"NOPE"}));
+  EXPECT_TRUE(ended(sh("python3 terminal.py && grep -c INT: call.yaml"), 0, {"1\n"}));
 }
 
 TEST_F(NpmPackage, MakesTheScriptTheActorOfItsPoints) {

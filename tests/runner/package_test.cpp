@@ -36,7 +36,7 @@ mkdir all moved; touch all/miscue-0.0.1.tgz
 dpkg-deb -x all/*.deb deb
 tar -xf all/*.tar.gz -C moved --strip-components 1
 /usr/bin/python3 -m pip install --isolated --no-cache-dir --no-index --find-links all --target wheel miscue
-echo {} >package.json; npm install --no-audit --no-fund all/*.tgz; npm ci --no-audit --no-fund
+echo {} >package.json; npm install --save-optional --no-audit --no-fund ./all/*.tgz; npm ci --no-audit --no-fund
 mkdir npm; ln -s ../node_modules/.bin npm/bin; ln -s "$(type -P node)" npm/bin)sh")),
                     0));
   for (const char* prefix : {"deb/usr", "moved", "wheel", "npm"})

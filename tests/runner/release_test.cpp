@@ -16,7 +16,7 @@ for processor in x86_64 aarch64; do
 done
 "$SOURCE/runner/package/gather" 9.8.7 all x86_64 aarch64
 (cd all; sha256sum --check SHA256SUMS)
-echo {} >package.json; npm install --save-optional --no-audit --no-fund all/*.tgz; npm ci --no-audit --no-fund)sh"),
+echo {} >package.json; npm install --save-optional --no-audit --no-fund ./all/*.tgz; npm ci --no-audit --no-fund)sh"),
                     0));
   EXPECT_EQ(sh("cat node_modules/miscue-linux-*/bin/miscue").out, sh("uname -m").out);
   EXPECT_TRUE(ended(sh("cat node_modules/miscue/package.json"), 0,

@@ -10,7 +10,7 @@ class Wheel : public Sandbox {
     write("program", "#!/bin/sh\necho packaged >ran\nexec \"$BIN/miscue\" \"$@\"\n");
     write("notices/NOTICE", "");
     write("user.py", "from miscue.fixture import Fixture\nFixture('{}').finish()\n");
-    write("elsewhere.py", R"(import os, runpy, sys, pytest, shutil, socket
+    write("elsewhere.py", R"(import asyncio, os, runpy, sys, pytest, shutil, socket
 sys.platform = "win32"
 del os.posix_spawn, socket.AF_UNIX
 import miscue, miscue.aio, miscue.pytest_plugin
