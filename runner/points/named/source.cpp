@@ -33,7 +33,10 @@ pid_t process_meant(pid_t peer, const Json* named) {
   const pid_t own = proc::own_id(peer);
   const pid_t parent = proc::parent(peer);
   const bool is_itself = named == nullptr || own == 0 || *named == own;
-  return is_itself || parent == getpid() ? peer : parent;
+  if (is_itself || parent == getpid()) return peer;
+  // The launcher of the npm package stands between `miscue point` and its script.
+  const pid_t above = proc::parent(parent);
+  return above != getpid() && *named == proc::own_id(above) ? above : parent;
 }
 
 /// One connection to the keeper's socket, which brings one point.
