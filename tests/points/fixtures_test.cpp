@@ -63,7 +63,7 @@ using FixtureCommand = Sandbox;
 
 // tests/runtimes has the same for JavaScript and Python.
 TEST_F(FixtureCommand, ServesSeveralCppFixturesAtOnce) {
-  EXPECT_TRUE(ended(sh(R"("$PROGRAMS/fixture_user" --gtest_filter=User.opens_several)"), 0, {"1 test."}));
+  EXPECT_TRUE(ended(sh(R"("$PROGRAMS/fixture_user" --gtest_filter=User.opens_*)"), 0, {"2 tests."}));
 }
 
 TEST_F(FixtureCommand, TakesAClientsLargestNumberForNoLimit) {

@@ -1,4 +1,5 @@
 // Tests as a user would write them, some of which must fail: see fixtures_test.cpp.
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
@@ -62,6 +63,24 @@ TEST(User, opens_several) {
     const miscue::Fixture c("agents: {helper: [say: c]}");
     EXPECT_EQ(a.finish().result, "pass");
     EXPECT_EQ(std::system("test $(helper) = c"), 0);
+  }
+  EXPECT_EQ(std::getenv("PATH"), path);
+  EXPECT_EQ(std::getenv("MISCUE_DIR"), nullptr);
+}
+
+TEST(User, opens_one_in_each_thread) {
+  const std::string path = std::getenv("PATH");
+  const auto open_some = [](const std::string& agent) {
+    for (int round = 0; round < 5; ++round) {
+      const miscue::Fixture fixture("agents: {" + agent + ": {optional: true}}");
+      const std::string own_path = "PATH=" + fixture.path(agent).parent_path().string() + ":";
+      const auto is_own = [&own_path](const std::string& variable) { return variable.starts_with(own_path); };
+      EXPECT_EQ(std::ranges::count_if(fixture.env(), is_own), 1);
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (const char* agent : {"a", "b", "c", "d"}) threads.emplace_back(open_some, agent);
   }
   EXPECT_EQ(std::getenv("PATH"), path);
   EXPECT_EQ(std::getenv("MISCUE_DIR"), nullptr);
