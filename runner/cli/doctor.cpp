@@ -13,6 +13,8 @@ struct Ability {
   const char* name;
   bool is_essential;
   const char* scenario;
+  /// The runtime that the scenario starts, which most machines lack some of.
+  const char* runtime = nullptr;
 };
 
 constexpr std::array kAbilities = {
@@ -28,17 +30,21 @@ constexpr std::array kAbilities = {
             "{run: [sh, -c, 'echo'], points: {allocates: {function: malloc}}, order: [allocates]}"},
     Ability{"points in Node, with the node on PATH", false,
             R"({run: 'node "$MISCUE_TMP/a.js"', files: {a.js: 'setTimeout(() => {});'},)"
-            " points: {runs: {line: 'a.js:1'}, fires: {await: 'a.js:1'}}, order: [runs, fires]}"},
+            " points: {runs: {line: 'a.js:1'}, fires: {await: 'a.js:1'}}, order: [runs, fires]}",
+            "node"},
     Ability{"points in Python, with the python3 on PATH", false,
             R"({run: 'python3 "$MISCUE_TMP/a.py"', files: {a.py: "def f(): pass\nf()\n"},)"
-            " points: {runs: {function: 'a.py:f'}}, order: [runs]}"},
+            " points: {runs: {function: 'a.py:f'}}, order: [runs]}",
+            "python3"},
     Ability{
         "points in Java, with the java on PATH", false,
         R"({run: 'java "$MISCUE_TMP/A.java"', files: {A.java: 'class A { public static void main(String[] a) {} }'},)"
-        " points: {runs: {function: 'A.java:main'}}, order: [runs]}"},
+        " points: {runs: {function: 'A.java:main'}}, order: [runs]}",
+        "java"},
     Ability{"points in Go, with the go on PATH", false,
             R"({run: 'go run "$MISCUE_TMP/a.go"', files: {a.go: "package main\nfunc main() {}"}, timeout: 2m,)"
-            " points: {runs: {function: 'a.go:main'}}, order: [runs]}"},
+            " points: {runs: {function: 'a.go:main'}}, order: [runs]}",
+            "go"},
     Ability{"servers and links, on loopback", false,
             "{run: 'true', servers: {model: {optional: true, do: [respond: {status: 200}]}}, expect: {port: "
             "'${MODEL_PORT}'}}"},
@@ -46,14 +52,21 @@ constexpr std::array kAbilities = {
     Ability{"gate with revisions, which needs git", false, "run: [git, --version]"},
 };
 
-/// Why not, or nothing.
-std::string obstacle_to(const Ability& ability) {
-  const ScenarioFile file = load_scenario(ability.name, ability.scenario);
+/// Why the scenario does not pass, or nothing.
+std::string failure_of(const char* name, const std::string& scenario) {
+  const ScenarioFile file = load_scenario(name, scenario);
   if (!file.errors.empty()) return file.errors;
   const auto [record, signal] = run_once({file, "/"});
   if (signal != 0) die_of(signal);
   const Summary summary = summary_of(file, record);
   return summary.result() == Result::kPass ? "" : gist(summary);
+}
+
+/// Why not, or nothing.
+std::string obstacle_to(const Ability& ability) {
+  const bool lacks_runtime =
+      ability.runtime != nullptr && failure_of(ability.name, cat("run: '! command -v ", ability.runtime, "'")).empty();
+  return lacks_runtime ? cat("there is no ", ability.runtime, " on PATH") : failure_of(ability.name, ability.scenario);
 }
 
 }  // namespace

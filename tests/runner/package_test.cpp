@@ -122,5 +122,11 @@ TEST_F(Package, DoctorSaysWhatIsAllowed) {
                     {"ok  fake agents", "NO  system-call points", "already traces it"}));
 }
 
+TEST_F(Package, DoctorSaysWhichRuntimesAreNotInstalled) {
+  EXPECT_TRUE(
+      ended(sh(R"sh(mkdir only; ln -s "$(type -P sh)" "$(type -P sleep)" only; PATH=$PWD/only "$BIN/miscue" doctor)sh"),
+            0, {"no node on PATH", "no python3 on PATH", "no java on PATH", "no go on PATH"}));
+}
+
 }  // namespace
 }  // namespace miscue::test
