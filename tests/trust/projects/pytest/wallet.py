@@ -4,4 +4,5 @@ class Wallet:
 
     def deposit(self, amount: int) -> None:
         total = self.balance + amount
+        print("paid in", amount)
         self.balance = total
