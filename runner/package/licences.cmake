@@ -15,8 +15,11 @@ function(miscue_install_licence name pattern)
 endfunction()
 
 # Boost's licence asks for no notice in a compiled program.
-set(linked libbz2-dev libc6-dev libcapstone-dev libcli11-dev libdw-dev libfmt-dev libiberty-dev liblzma-dev libre2-dev
-  libseccomp-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
+set(linked libbz2-dev libc6-dev libcli11-dev libdw-dev libfmt-dev libiberty-dev liblzma-dev libre2-dev libseccomp-dev
+  libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
+if(CAPSTONE_FOUND)
+  list(APPEND linked libcapstone-dev)
+endif()
 if(zstd IN_LIST LIBDW_STATIC_LIBRARIES)
   list(APPEND linked libzstd-dev)
 endif()

@@ -56,7 +56,7 @@ for name in c stdc++ $(ninja -C "$BIN/.." -t commands miscue | tail -n 1 | grep 
   archive=$(c++ -print-file-name="lib$name.a")
   [[ $archive != /* ]] || realpath "$archive"
 done >archives
-grep -q libcapstone archives
+grep -q libseccomp archives
 for package in $(xargs dpkg-query --search <archives | cut -d : -f 1 | sort -u | grep -v boost); do
   md5sum prefix/share/doc/miscue/licences/* | grep -q "$(md5sum <"/usr/share/doc/$package/copyright" | cut -c -32)" ||
     echo "$package"
