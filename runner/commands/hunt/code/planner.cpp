@@ -131,7 +131,9 @@ std::vector<std::pair<const CodeStep*, Duration>> Planner::take(Queue& queue, st
   constexpr size_t kMostInOneRun = 32;
   // Two holds may undo each other, which is worth the risk where runs are slow.
   const size_t parts = &queue == &stalls_ ? 1 : seen_.duration > 1s ? 2 : 4;
-  const size_t most = std::min(kMostInOneRun, queue.candidates.size() / parts + 1);
+  const size_t count = queue.candidates.size();
+  // But holds on all of them would keep their order in every round.
+  const size_t most = std::min({kMostInOneRun, count / parts + 1, parts > 1 && count > 1 ? count - 1 : count});
   const Duration room = std::max<Duration>(seen_.duration, 300ms);
   std::vector<std::pair<const CodeStep*, Duration>> taken;
   for (Duration waits{}; waits < room && taken.size() < most && queue.next < queue.candidates.size();) {
