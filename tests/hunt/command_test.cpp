@@ -69,6 +69,14 @@ mkdir two & sleep 0.03; [ -e two ] || { echo second folder missing; exit 1; }
   EXPECT_EQ(read("race-3.yaml"), "(no such file)");
 }
 
+TEST_F(Hunting, ConfirmsAFailureOfACommandThatIsSlowToExit) {
+  write("test.sh", R"(#!/bin/sh
+cd "$TMPDIR"
+mkdir one & sleep 0.03; [ -e one ] || { echo folder missing; sleep 0.9; exit 1; }
+)");
+  EXPECT_TRUE(ended(sh("miscue hunt -j 8 --budget 90s -- ./test.sh"), 0, {"in 20 of 20 runs"}));
+}
+
 TEST_F(Hunting, CountsAHangAsAFailure) {
   write("test.sh", R"(#!/bin/sh
 cd "$TMPDIR"

@@ -62,6 +62,8 @@ Request TrialRunner::request_for(const TrialRequest& attempt) const {
                   .base = folder_,
                   .observe = attempt.lists_calls,
                   .steps = attempt.steps};
+  // Failures are compared by their exit status too, which a test runner may take a while to come to.
+  request.runs_to_end = !attempt.scenario.bug || attempt.scenario.bug->shows.timed_out != true;
   Duration& timeout = request.file.scenario.timeout;
   timeout = std::min(timeout + slack, std::max(left(), Duration()) + usual_time + 1s);
   return request;
