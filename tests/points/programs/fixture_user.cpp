@@ -1,4 +1,5 @@
 // Tests as a user would write them, some of which must fail: see fixtures_test.cpp.
+// tests/trust/projects/cmake compiles them as C++17.
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
@@ -74,14 +75,13 @@ TEST(User, opens_one_in_each_thread) {
     for (int round = 0; round < 5; ++round) {
       const miscue::Fixture fixture("agents: {" + agent + ": {optional: true}}");
       const std::string own_path = "PATH=" + fixture.path(agent).parent_path().string() + ":";
-      const auto is_own = [&own_path](const std::string& variable) { return variable.starts_with(own_path); };
-      EXPECT_EQ(std::ranges::count_if(fixture.env(), is_own), 1);
+      const auto is_own = [&own_path](const std::string& variable) { return variable.find(own_path) == 0; };
+      EXPECT_EQ(std::count_if(fixture.env().begin(), fixture.env().end(), is_own), 1);
     }
   };
-  {
-    std::vector<std::jthread> threads;
-    for (const char* agent : {"a", "b", "c", "d"}) threads.emplace_back(open_some, agent);
-  }
+  std::vector<std::thread> threads;
+  for (const char* agent : {"a", "b", "c", "d"}) threads.emplace_back(open_some, agent);
+  for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(std::getenv("PATH"), path);
   EXPECT_EQ(std::getenv("MISCUE_DIR"), nullptr);
 }
