@@ -81,6 +81,7 @@ const hookThatSays = (permissionDecision) =>
 const codexTold = (decision, approvalPolicy = "untrusted") => async (stage) => {
   const { server, ask } = await connect(stage);
   const threadId = (await ask("thread/start", { ...thread, approvalPolicy })).thread.id;
+  await server.next((event) => event.method === "thread/started");
   await ask("turn/start", { threadId, input });
   for (;;) {
     const { id } = await server.next((event) => /requestApproval|turn\/completed/.test(event.method));

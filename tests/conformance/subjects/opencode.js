@@ -90,12 +90,12 @@ function tidy(events) {
 }
 
 /**
- * The real one starts a step for a stream that is lost only if it has got to its first event by then.
+ * The real one starts a step for a stream that is lost or cut off only if it has got to its first event by then.
  * @param {Event[]} events
  * @param {Case} one
  */
 function settleSteps(events, one) {
-  if (!one.name.startsWith("drop")) return events;
+  if (!one.name.startsWith("drop") && one.name !== "subagent-interrupted") return events;
   const stays = (/** @type {Event} */ part) => part?.type !== "step-start";
   for (const { body } of events) if (body?.parts) body.parts = body.parts.filter(stays);
   return events.filter((event) => stays((event.properties ?? event).part));
