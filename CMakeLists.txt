@@ -5,7 +5,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "miscue needs Linux: it is built on seccomp and ptrace")
 endif()
 if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/runner/linux/${CMAKE_SYSTEM_PROCESSOR})
-  message(FATAL_ERROR "miscue runs on x86-64 only: runner/linux has no folder for ${CMAKE_SYSTEM_PROCESSOR}")
+  message(FATAL_ERROR "miscue runs on x86-64 and arm64 only: runner/linux has no folder for ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 
 option(MISCUE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -38,7 +38,9 @@ set_target_properties(PkgConfig::SECCOMP PROPERTIES INTERFACE_LINK_LIBRARIES "${
 
 # For function and line points.
 pkg_check_modules(LIBDW REQUIRED libdw)
-pkg_check_modules(CAPSTONE REQUIRED capstone)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  pkg_check_modules(CAPSTONE REQUIRED capstone)
+endif()
 find_library(LIBIBERTY iberty REQUIRED)
 
 # miscue starts itself once for each run, and loading shared libraries would take most of a short run's time.

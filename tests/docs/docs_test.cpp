@@ -150,7 +150,10 @@ TEST(Architecture, KeepsTheKernelTheProcessorYamlAndTheEventLoopEachInOnePlace) 
   using ::testing::IsEmpty;
   EXPECT_THAT(files_with(R"(\bptrace\(|seccomp\.h|proc::(try_read|read|path|field|numbers_in)\()", "runner/linux/"),
               IsEmpty());
-  EXPECT_THAT(files_with("user_regs_struct|capstone|EM_X86_64|SI_KERNEL &&", "runner/linux/x86_64/"), IsEmpty());
+  EXPECT_THAT(files_with("capstone|EM_X86_64|SI_KERNEL &&", "runner/linux/x86_64/"), IsEmpty());
+  EXPECT_THAT(files_with("NT_ARM_|EM_AARCH64", "runner/linux/aarch64/"), IsEmpty());
+  EXPECT_THAT(files_with("user_regs_struct|__x86_64__|__aarch64__", "runner/linux/x86_64/"),
+              ::testing::Each(::testing::StartsWith("runner/linux/aarch64/")));
   EXPECT_THAT(files_with(R"(yaml-cpp/|(read|write)_yaml\()", "runner/scenario/"), IsEmpty());
   EXPECT_THAT(files_with(R"(\bp?poll\(|epoll_wait\(|async_\w+\()", "runner/linux/poller.cpp"), IsEmpty());
   EXPECT_THAT(files_with("boost/[a-z/]*/(detail|impl)/", "none"), IsEmpty());

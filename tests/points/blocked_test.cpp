@@ -49,6 +49,23 @@ sigwait([SIGALRM])
   EXPECT_TRUE(ended(sh("miscue run race.yaml"), 0, {"(forced)"}));
 }
 
+TEST_F(Blocked, AnAlarmThatWasCancelledIsNoObstacle) {
+  for (const char* cancel : {"alarm(0)", "setitimer(ITIMER_REAL, 0)"}) {
+    write("alarm.py", cat("import os; from signal import *\nalarm(1000); ", cancel,
+                          "\nos.system('mkdir second'); os.mkdir('first')"));
+    EXPECT_TRUE(ended(run(R"(
+cwd: ${MISCUE_TMP}
+run: [python3, "${WORK}/alarm.py"]
+points: {first: {call: mkdir, path: first}, second: {call: mkdir, path: second}}
+order: [first, second]
+patience: 1h
+timeout: 10s
+)"),
+                      0, {"prevented: blocked"}))
+        << cancel;
+  }
+}
+
 TEST_F(Blocked, NotOnASocketWhoseOtherEndHasLeftTheRun) {
   write("outside.py", R"(import os, socket, subprocess
 door = socket.create_server("door", family=socket.AF_UNIX)

@@ -1,5 +1,6 @@
 // A system call means to miscue what it means to the kernel.
 #include "fixture/base/strings.h"
+#include "runner/linux/tracer/syscall_table.h"
 #include "tests/support/sandbox.h"
 
 namespace miscue::test {
@@ -65,6 +66,16 @@ for step in os.close, os.fstat:
                                  R"(expect: {stdout: {is: "28\n9\n"}})")),
                       0, {"= ENOSPC"}));
   }
+}
+
+TEST_F(Calls, OneThatThisProcessorLacksIsRefusedWithItsFamily) {
+  for (const auto& [name, family] : {std::pair("open", "open"), {"fork", "spawn"}, {"access", "stat"}}) {
+    EXPECT_EQ(family_name(family_of_syscall(name)), family);
+    write("race.yaml", cat("run: 'true'\npoints: {x: {syscall: ", name, "}}"));
+    const Outcome outcome = sh("miscue check race.yaml");
+    EXPECT_TRUE(syscall_number(name) >= 0 ? ended(outcome, 0) : ended(outcome, 2, {cat("write \"call: ", family)}));
+  }
+  EXPECT_EQ(family_of_syscall("poll"), Family::kOther);
 }
 
 constexpr const char* kMultipath = R"(

@@ -70,11 +70,55 @@ expect: {stdout: throws second}
                     0, {"(forced)"}));
 }
 
+TEST_P(Places, AnExceptionIsSeenBeforeItsHandlerRunsHoweverLargeTheFrame) {
+  EXPECT_TRUE(ended(play("catches_from_afar", R"(
+points: {fails: {function: fails_from_afar}, other: {function: second}}
+order: [fails, other, fails.returned]
+expect: {stdout: throws second caught}
+)"),
+                    0, {"(forced)"}));
+}
+
+TEST_P(Places, ALongjmpFinishesTheFunction) {
+  EXPECT_TRUE(ended(play("lands", R"(
+points: {jumps: {function: jumps_out}, other: {function: second}}
+order: [jumps, other, jumps.returned]
+expect: {stdout: jumps second landed}
+)"),
+                    0, {"(forced)"}));
+}
+
+TEST_P(Places, AFunctionThatEndsInAJumpFinishesWithTheFunctionThatItJumpsTo) {
+  EXPECT_TRUE(ended(play("hands_over", R"(
+points: {hands_over: {function: hands_over}, other: {function: second}}
+order: [hands_over, other, hands_over.returned]
+expect: {stdout: head tail second}
+)"),
+                    0, {"(forced)"}));
+}
+
+TEST_P(Places, ALineWithAtomicOperationsComesToItsEnd) {
+  EXPECT_TRUE(ended(play("swaps", cat("points:\n  swaps: {line: ", line_marked("SWAP"), R"(}
+  other: {function: second}
+order: [swaps, other, swaps.returned]
+expect: {stdout: swapped second}
+)")),
+                    0, {"(forced)"}));
+}
+
 TEST_P(Places, InstructionsThatDependOnTheirAddressStillWork) {
+  const std::string names = sh(R"(nm "$PROGRAMS/places_debug" | grep -o 'begins_with_.*')").out;
   std::string points = "points:\n";
-  for (const char* kind : {"load", "call", "jump", "indirect_call", "indirect_jump", "branch"})
-    points += cat("  ", kind, ": {function: begins_with_", kind, ", nth: every, inject: {delay: 1us}}\n");
-  EXPECT_TRUE(ended(play("instructions", points + "expect: {stdout: '777777'}"), 0, {"(forced)"}));
+  std::string sevens;
+  for (const std::string_view name : split(names, '\n')) {
+    points += cat("  ", name, ": {function: ", name, ", nth: every, inject: {delay: 1us}}\n");
+    sevens += '7';
+  }
+  ASSERT_GE(sevens.size(), 6);
+  const std::string expect = cat("expect: {stdout: {is: '", sevens, "'}}");
+  EXPECT_TRUE(ended(play("instructions", points + expect), 0, {"(forced)"}));
+  // The first stop decides where the copies of instructions lie, and the C library is far from the program.
+  EXPECT_TRUE(ended(play("instructions", cat(points, "  early: {function: __libc_start_main}\n", expect)), 0));
 }
 
 TEST_P(Places, AnInjectedValueIsReturnedInPlaceOfRunning) {

@@ -25,9 +25,10 @@ uint64_t find_system_call_instruction(pid_t thread, const std::vector<proc::Mapp
   for (size_t i = mappings.size(); i-- > 0;) {
     const proc::Mapping& mapping = mappings[i];
     if (!mapping.is_code || mapping.file.empty()) continue;
-    const size_t at =
-        read_bytes(thread, mapping.begin, mapping.end - mapping.begin).find(processor::system_call_instruction());
-    if (at != std::string::npos) return mapping.begin + at;
+    const std::string code = read_bytes(thread, mapping.begin, mapping.end - mapping.begin);
+    for (size_t at = 0; (at = code.find(processor::system_call_instruction(), at)) != std::string::npos; ++at) {
+      if (at % processor::trap_instruction().size() == 0) return mapping.begin + at;
+    }
   }
   return 0;
 }

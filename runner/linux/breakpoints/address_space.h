@@ -15,7 +15,7 @@ namespace miscue {
 
 /// The traps in one process's memory, and the detours around them.
 ///
-/// A trap takes the place of an instruction's first byte, and stays there for as long as a point wants it. A thread
+/// A trap takes the place of an instruction's first bytes, and stays there for as long as a point wants it. A thread
 /// gets past it by a detour: a copy of the instruction, in memory of our own, that jumps back. So there is no moment at
 /// which another thread could slip by, and no thread but the one that hit it is ever stopped.
 ///

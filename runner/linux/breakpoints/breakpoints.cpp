@@ -53,7 +53,7 @@ bool Breakpoints::take_stop(const Caller& caller, int status) {
   if (status >> 8 == SIGTRAP && ptrace(PTRACE_GETSIGINFO, caller.thread, nullptr, &cause) == 0) {
     if (cause.si_code == processor::kTrapCode && take_trap(caller)) return true;
     if (thread != nullptr && (cause.si_code == TRAP_TRACE || cause.si_code == TRAP_HWBKPT)) {
-      go_on(*thread);
+      go_on(*thread, cause.si_code == TRAP_HWBKPT);
       return true;
     }
   }
@@ -61,17 +61,26 @@ bool Breakpoints::take_stop(const Caller& caller, int status) {
   return false;
 }
 
+Breakpoints::Thread& Breakpoints::thread_of(const Caller& caller) {
+  return threads_.try_emplace(caller.thread, Thread{caller.thread, caller.pid}).first->second;
+}
+
 bool Breakpoints::take_trap(const Caller& caller) {
   const std::optional<processor::Position> now = processor::position(caller.thread);
   if (!now) return true;
   const uint64_t address = processor::trap_address(*now);
+  if (const std::optional<uint64_t> target = processor::target_of_trap(caller.thread, address)) {
+    processor::jump(caller.thread, *target);
+    go_on(thread_of(caller));
+    return true;
+  }
   AddressSpace& space = spaces_[caller.pid];
   // A forked process has its parent's traps, which we come to know only now. Any other is the program's own.
   const AddressSpace::Site* site = space.site_at(address);
   if (site == nullptr) site = find_sites(caller).site_at(address);
   if (site == nullptr) return false;
 
-  Thread& thread = threads_.try_emplace(caller.thread, Thread{caller.thread, caller.pid}).first->second;
+  Thread& thread = thread_of(caller);
   if (std::ranges::none_of(site->points, std::bind_front(&CodeListener::is_wanted, &listener_))) {
     space.remove_trap(caller.thread, address);
     processor::jump(caller.thread, address);
@@ -83,7 +92,7 @@ bool Breakpoints::take_trap(const Caller& caller) {
   if (!detour) {
     begin_map_call(thread, address);
   } else if (const auto chosen = listener_.choose(caller, *site)) {
-    const auto frame = std::make_shared<Frame>(caller.thread, *chosen->second, site->bias, now->stack);
+    const auto frame = std::make_shared<Frame>(caller.thread, *chosen->second, site->bias, *now);
     thread.frames.push_back(frame);
     listener_.on_frame(chosen->first, caller, *chosen->second, frame);
   } else {
@@ -124,7 +133,7 @@ bool Breakpoints::resume(Frame& frame) {
   return true;
 }
 
-void Breakpoints::go_on(Thread& thread) {
+void Breakpoints::go_on(Thread& thread, bool is_at_watch) {
   const std::optional<processor::Position> now = thread.frames.empty() ? std::nullopt : processor::position(thread.id);
   bool steps = false;
   for (size_t i = thread.frames.size(); now && i-- > 0;) {
@@ -136,17 +145,35 @@ void Breakpoints::go_on(Thread& thread) {
     }
     steps = steps || frame->state_ == Frame::State::kStepping;
   }
+  if (steps) return step(thread);
+  if (now && is_at_watch && !processor::kPassesWatches) return pass_watch(thread, now->code);
   set_watches(thread);
-  if (!steps) return proceed_(thread.id);
+  proceed_(thread.id);
+}
+
+void Breakpoints::step(Thread& thread) {
+  // Every frame looks at where a step ends, so none misses its watches meanwhile.
+  processor::kPassesWatches ? set_watches(thread) : set_watches(thread, {});
   ptrace(PTRACE_SINGLESTEP, thread.id, nullptr, 0);
+}
+
+// The thread's next stop puts the watches back.
+void Breakpoints::pass_watch(Thread& thread, uint64_t code) {
+  const std::vector<uint64_t> ways_out = processor::ways_out_of(thread.id, code);
+  if (ways_out.empty()) return step(thread);
+  set_watches(thread, watches_on_code(ways_out));
+  proceed_(thread.id);
 }
 
 void Breakpoints::set_watches(Thread& thread) {
   // An outer frame cannot end before the inner ones, so it can wait for their watches.
   std::vector<processor::Watch> watches;
-  for (size_t i = thread.frames.size(); i-- > 0 && watches.size() < processor::kMostWatches;) {
-    if (const auto watch = thread.frames[i]->watch()) watches.push_back(*watch);
-  }
+  for (size_t i = thread.frames.size(); i-- > 0;)
+    std::ranges::copy(thread.frames[i]->watches(), back_inserter(watches));
+  set_watches(thread, std::move(watches));
+}
+
+void Breakpoints::set_watches(Thread& thread, std::vector<processor::Watch> watches) {
   if (watches != thread.watches) processor::set_watches(thread.id, watches);
   thread.watches = std::move(watches);
 }
@@ -155,7 +182,8 @@ void Breakpoints::set_watches(Thread& thread) {
 void Breakpoints::stop_stepping(Thread& thread) {
   for (const auto& frame : thread.frames) {
     if (frame->state_ != Frame::State::kStepping) continue;
-    frame->step_again_at(processor::position(thread.id).value_or(processor::Position()));
+    const processor::Position now = processor::position(thread.id).value_or(processor::Position());
+    frame->step_again_at({now.code}, now.stack);
     processor::forget_watch_stop(thread.id);
   }
   set_watches(thread);

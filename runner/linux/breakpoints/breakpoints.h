@@ -73,9 +73,13 @@ class Breakpoints {
   };
 
   AddressSpace& find_sites(const Caller& caller);
+  Thread& thread_of(const Caller& caller);
   bool take_trap(const Caller& caller);
-  void go_on(Thread& thread);
+  void go_on(Thread& thread, bool is_at_watch = false);
+  static void step(Thread& thread);
+  void pass_watch(Thread& thread, uint64_t code);
   static void set_watches(Thread& thread);
+  static void set_watches(Thread& thread, std::vector<processor::Watch> watches);
   static void stop_stepping(Thread& thread);
   static void begin_map_call(Thread& thread, uint64_t site);
   bool take_map_call_stop(Thread& thread, int status);

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "runner/linux/breakpoints/address_space.h"
 #include "runner/linux/processor.h"
 
 namespace miscue {
 
+std::vector<processor::Watch> watches_on_code(const std::vector<uint64_t>& addresses);
+
 /// One thread's way through a function or a line, followed to its end.
 ///
-/// The end of a call is seen by a watch on the place where its return address lies. That leaves the stack as it is, so
-/// exceptions and backtraces work; it is not set off by recursion or by other threads; and an exception or a `longjmp`
-/// that leaves the function is seen as soon as that place is used again. A line is followed one instruction at a time,
-/// but what it calls runs at full speed.
+/// The end of a call is seen by the processor's watches. They leave the stack as it is, so exceptions and backtraces
+/// work, and other threads do not set them off. A line is followed one instruction at a time, but what it calls runs at
+/// full speed. How calls are made differs between processors, so each has a `frame.cpp` of its own.
 class Frame {
  public:
   /// The function has returned, or the thread has left the line.
@@ -22,7 +24,7 @@ class Frame {
   /// The thread died first.
   std::function<void()> on_lost;
 
-  Frame(pid_t thread, const Location& location, uint64_t bias, uint64_t stack);
+  Frame(pid_t thread, const Location& location, uint64_t bias, processor::Position start);
 
   /// Whether its thread has gone in, and now waits in the kernel.
   [[nodiscard]] bool is_asleep() const;
@@ -32,23 +34,32 @@ class Frame {
 
   enum class State { kInFront, kStepping, kInCall, kAway, kLeaving, kOver };
 
+  /// What this processor needs to remember of the thread's way.
+  struct Trail;
+
+  // These four are the processor's.
   void enter();
   /// Takes note of where the thread has stopped.
   bool has_ended(processor::Position now, const AddressSpace& space);
   bool has_left_line(processor::Position now, const AddressSpace& space);
-  /// The thread runs freely, through a signal's handler or a system call, until it comes to this position.
-  void step_again_at(processor::Position position);
-  [[nodiscard]] std::optional<processor::Watch> watch() const;
-  [[nodiscard]] uint64_t word_at(uint64_t address) const;
+  [[nodiscard]] std::vector<processor::Watch> watches_in_call() const;
+
+  /// The thread runs freely, through a signal's handler or a system call, until it comes to one of these addresses with
+  /// this top of its stack.
+  void step_again_at(std::vector<uint64_t> addresses, uint64_t stack);
+  /// Does that if the next instruction cannot be taken in a single step.
+  void prepare_step(processor::Position now);
+  void step_if_back(processor::Position now);
+  [[nodiscard]] std::vector<processor::Watch> watches() const;
 
   pid_t thread_;
   const Location& location_;
   uint64_t bias_;
   State state_ = State::kInFront;
-  /// The top of the stack and what lay there, at the call's entry or at the line's latest instruction.
-  uint64_t stack_;
-  uint64_t top_ = 0;
-  processor::Position away_until_;
+  processor::Position start_;
+  std::shared_ptr<Trail> trail_;
+  std::vector<uint64_t> away_until_;
+  uint64_t stack_when_back_ = 0;
   /// If its thread dies now, that is the operation that was asked for.
   bool was_signalled_ = false;
 };

@@ -38,7 +38,7 @@ bool Call::resume() {
     return false;
   }
   state_ = State::kOver;
-  return ptrace(inside_handler_ ? PTRACE_SYSCALL : PTRACE_CONT, raw_.thread, nullptr, 0) == 0;
+  return ptrace(sees_next_call_ ? PTRACE_SYSCALL : PTRACE_CONT, raw_.thread, nullptr, 0) == 0;
 }
 
 bool Call::is_asleep() const {

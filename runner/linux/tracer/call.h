@@ -54,8 +54,8 @@ class Call {
   std::optional<int> late_error_;
   /// It is done only when its process is gone.
   bool ends_process_ = false;
-  /// Its thread has an earlier call that a signal interrupted, so every call must still be seen.
-  bool inside_handler_ = false;
+  /// Its thread must stop at its next call too, for example because a signal has interrupted an earlier one.
+  bool sees_next_call_ = false;
   /// It may bring code in which there are points.
   bool maps_code_ = false;
   /// What to enter for the descriptor that it returns.

@@ -9,6 +9,7 @@
 #include <system_error>
 #include <vector>
 
+#include "runner/linux/processor.h"
 #include "runner/linux/tracer/go_self_tests.h"
 #include "runner/linux/tracer/syscall_table.h"
 
@@ -72,6 +73,8 @@ Filter::Filter(const Interest& interest) : context_(seccomp_init(SCMP_ACT_ALLOW)
   std::set<int> numbers = interest.numbers;
   // A process with an alarm set is never provably blocked, and /proc does not show alarms.
   numbers.insert({SCMP_SYS(alarm), SCMP_SYS(setitimer)});
+  // See WaitRestarter.
+  if (processor::kEndsCallsBeforeSignals) numbers.insert(SCMP_SYS(rt_sigreturn));
   for (const int number : numbers) trace_if(filter, number, {});
 
   if (interest.new_code && !numbers.contains(SCMP_SYS(mmap)))

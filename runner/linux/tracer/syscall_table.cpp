@@ -177,12 +177,17 @@ void add_process_calls(std::vector<SyscallSpec>& rows) {
                           });
 }
 
+std::vector<SyscallSpec> rows_of_all_processors() {
+  std::vector<SyscallSpec> rows;
+  for (const auto add : {add_path_calls, add_transfers, add_descriptor_calls, add_process_calls}) add(rows);
+  return rows;
+}
+
 }  // namespace
 
 std::span<const SyscallSpec> syscall_table() {
   static const std::vector<SyscallSpec> specs = [] {
-    std::vector<SyscallSpec> rows;
-    for (const auto add : {add_path_calls, add_transfers, add_descriptor_calls, add_process_calls}) add(rows);
+    std::vector<SyscallSpec> rows = rows_of_all_processors();
     for (SyscallSpec& row : rows) row.number = syscall_number(row.name);
     std::erase_if(rows, [](const SyscallSpec& row) { return row.number < 0; });
     return rows;
@@ -198,6 +203,13 @@ std::span<const SyscallSpec* const> specs_of(int number) {
   }();
   const auto found = index.find(number);
   return found == index.end() ? std::span<const SyscallSpec* const>() : found->second;
+}
+
+Family family_of_syscall(std::string_view name) {
+  const std::vector<SyscallSpec> rows = rows_of_all_processors();
+  const auto found = std::ranges::find(rows, name, &SyscallSpec::name);
+  // What only sometimes belongs to a family, as `poll` to `sleep`, is mostly something else.
+  return found == rows.end() || found->only.index != SyscallSpec::kNone ? kOther : found->family;
 }
 
 int syscall_number(const std::string& name) { return seccomp_syscall_resolve_name(name.c_str()); }

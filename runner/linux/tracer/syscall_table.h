@@ -67,6 +67,9 @@ std::span<const SyscallSpec> syscall_table();
 /// The rows for one call.
 std::span<const SyscallSpec* const> specs_of(int number);
 
+/// The family that covers a call of this name, even if only other processors have the call.
+Family family_of_syscall(std::string_view name);
+
 /// Negative if this machine has no such call.
 int syscall_number(const std::string& name);
 std::string syscall_name(int number);

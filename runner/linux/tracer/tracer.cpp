@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "fixture/base/posix.h"
+#include "runner/linux/memory.h"
 #include "runner/linux/proc.h"
 #include "runner/linux/processor.h"
 
@@ -37,6 +38,11 @@ pid_t event_message(pid_t thread) {
   unsigned long message = 0;
   ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
   return static_cast<pid_t>(message);
+}
+
+/// Where Linux has no `alarm`, this is how the C library does `alarm(0)`.
+bool cancels_timer(const RawCall& setitimer) {
+  return read_bytes(setitimer.thread, setitimer.args[1], sizeof(itimerval)) == std::string(sizeof(itimerval), '\0');
 }
 
 std::string why_refused(pid_t pid) {
@@ -127,7 +133,7 @@ void Tracer::on_stop(Thread& thread, int status) {
     case PTRACE_EVENT_EXIT:
       // A thread that is killed as its call ends gets no stop at the call's exit, though the call took effect.
       if (is_running_call && !thread.call->ends_process_) {
-        const std::optional<int64_t> result = processor::last_result(thread.id);
+        const std::optional<int64_t> result = processor::last_result(thread.id, thread.call->raw_.args[0]);
         if (result && !is_restart(*result) && result != -EINTR) thread.call->finish(*result);
       }
       return proceed(thread);
@@ -154,7 +160,7 @@ void Tracer::on_filtered_call(Thread& thread) {
 
   Process& process = *thread.process;
   if (made.number == SCMP_SYS(alarm)) process.has_alarm = made.args[0] != 0;
-  if (made.number == SYS_setitimer && made.args[0] == ITIMER_REAL) process.has_alarm = true;
+  if (made.number == SYS_setitimer && made.args[0] == ITIMER_REAL) process.has_alarm = !cancels_timer(made);
   if (breakpoints_ == nullptr && !listener_->is_looking()) return proceed(thread);
   if (process.go_self_tests.claims(made, process.pid)) return proceed(thread);
 
@@ -162,7 +168,6 @@ void Tracer::on_filtered_call(Thread& thread) {
   call->raw_ = made;
   call->pid_ = process.pid;
   call->site_ = {info->instruction_pointer, info->stack_pointer};
-  call->inside_handler_ = !thread.interrupted.empty();
 
   const RawCall& raw = call->raw_;
   call->maps_code_ = breakpoints_ != nullptr && raw.number == SYS_mmap && (raw.args[2] & PROT_EXEC) != 0;
@@ -198,7 +203,7 @@ void Tracer::on_call_boundary(Thread& thread) {
   const auto info = call_info(thread.id);
   if (!info) return;
   const bool is_exit = info->op == PTRACE_SYSCALL_INFO_EXIT;
-  if (is_exit) thread.restarter.on_exit(thread.id);
+  is_exit ? thread.restarter.on_exit(thread.id, info->exit.rval) : thread.restarter.on_any_entry();
   if (!thread.call) {
     // At an entry this is the restart. At an exit it is the handler's return, which puts the call's result in place.
     const std::pair site(info->instruction_pointer, info->stack_pointer);
@@ -225,6 +230,7 @@ void Tracer::on_call_exit(Thread& thread, int64_t result) {
     thread.process->descriptors.enter(thread.id, static_cast<int>(result), *call->origin_);
   if (call->maps_code_) breakpoints_->on_new_code(thread.caller());
   call->state_ = Call::State::kLeaving;
+  call->sees_next_call_ = thread.stops_at_calls();
   call->finish(result);
   if (call->on_leaving) return call->on_leaving();
   call->resume();
@@ -274,9 +280,8 @@ void Tracer::lose_calls(Thread& thread) {
 }
 
 void Tracer::proceed(const Thread& thread, int signal) {
-  const bool stops_at_calls = thread.call || !thread.interrupted.empty() || thread.restarter.needs_exit();
   // This fails if the thread has just been killed, and then its death is the next that we hear of it.
-  ptrace(stops_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, thread.id, nullptr, signal);
+  ptrace(thread.call || thread.stops_at_calls() ? PTRACE_SYSCALL : PTRACE_CONT, thread.id, nullptr, signal);
 }
 
 }  // namespace miscue

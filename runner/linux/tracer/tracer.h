@@ -85,6 +85,8 @@ class Tracer {
     WaitRestarter restarter;
 
     [[nodiscard]] Caller caller() const { return {process->pid, id, process->command}; }
+    /// Whether it must stop at both ends of every call, even while none is followed.
+    [[nodiscard]] bool stops_at_calls() const { return !interrupted.empty() || restarter.needs_stops(); }
   };
 
   Thread* adopt(pid_t id);

@@ -5,6 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/user.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -14,6 +15,7 @@
 
 #include "fixture/base/posix.h"
 #include "fixture/base/scope_exit.h"
+#include "runner/linux/memory.h"
 
 namespace miscue::processor {
 namespace {
@@ -65,13 +67,14 @@ std::string displaced_branch(const cs_x86& branch, std::string copy, uint64_t ne
 }  // namespace
 
 const int kTrapCode = SI_KERNEL;
-const size_t kLongestInstruction = 15;
+// The longest instruction.
+const size_t kCodeForDetour = 15;
 // The longest is a branch: its copy, and two jumps of 14 bytes each.
 const size_t kLongestDetour = 64;
 // A displacement has 32 bits, with a sign.
 const uint64_t kReach = uint64_t{1} << 31U;
-// DR0 to DR3.
-const size_t kMostWatches = 4;
+const bool kEndsCallsBeforeSignals = false;
+const bool kPassesWatches = true;
 
 void skip_call(pid_t thread, int64_t result) {
   poke(thread, offsetof(user_regs_struct, orig_rax), UINT64_MAX);
@@ -85,7 +88,7 @@ void set_argument(pid_t thread, int index, uint64_t value) {
   poke(thread, kOffsets.at(index), value);
 }
 
-std::optional<int64_t> last_result(pid_t thread) {
+std::optional<int64_t> last_result(pid_t thread, uint64_t /*first_argument*/) {
   const auto all = read_registers(thread);
   if (!all) return std::nullopt;
   // The kernel puts -ENOSYS there on entry.
@@ -102,6 +105,8 @@ std::optional<BrokenCall> broken_call(pid_t thread) {
   }
   return BrokenCall{static_cast<int>(all->orig_rax), {all->rdi, all->rsi, all->rdx, all->r10, all->r8, all->r9}};
 }
+
+void restart_call(pid_t thread, const BrokenCall& /*call*/) { set_result(thread, kRestartUnlessHandled); }
 
 bool is_native(uint16_t machine) { return machine == EM_X86_64; }
 
@@ -153,18 +158,26 @@ std::optional<std::string> detour(std::string_view code, uint64_t from, uint64_t
   return copy + jump_to(next);
 }
 
+std::optional<uint64_t> target_of_trap(pid_t /*thread*/, uint64_t /*address*/) { return std::nullopt; }
+
+std::vector<uint64_t> ways_out_of(pid_t thread, uint64_t code) {
+  const std::string_view call = system_call_instruction();
+  return read_bytes(thread, code, call.size()) == call ? std::vector{code + call.size()} : std::vector<uint64_t>();
+}
+
 void set_watches(pid_t thread, std::span<const Watch> watches) {
   const auto set = [thread](size_t number, uint64_t value) {
     if (ptrace(PTRACE_POKEUSER, thread, offsetof(user, u_debugreg) + number * sizeof value, value) != 0 &&
         errno != ESRCH) {
-      throw_errno("function and line points need the processor's debug registers, which this machine refuses");
+      throw_errno(kNoWatches);
     }
   };
   // DR7 has a bit that switches each of DR0 to DR3 on, and two for its kind. The length is left at one byte.
+  constexpr size_t kMostWatches = 4;
   constexpr size_t kControl = 7;
   constexpr uint64_t kReadOrWrite = 3;
   uint64_t control = 0;
-  for (size_t i = 0; i < watches.size(); ++i) {
+  for (size_t i = 0; i < std::min(watches.size(), kMostWatches); ++i) {
     set(i, watches[i].address);
     control |= uint64_t{1} << (2 * i) | (watches[i].is_code ? 0 : kReadOrWrite << (16 + 4 * i));
   }

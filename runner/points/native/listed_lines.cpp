@@ -27,7 +27,7 @@ const FileHits& ListedLines::hits(const proc::Mapping& mapping) {
     const std::optional<uint64_t> offset = binary.offset_of(location.address);
     const std::optional<size_t> place =
         log_.place_at({CodeSelector::Kind::kLine, source->second, line.number}, line.file);
-    std::string code = offset ? binary.bytes_at(*offset, processor::kLongestInstruction) : "";
+    std::string code = offset ? binary.bytes_at(*offset, processor::kCodeForDetour) : "";
     if (!place || !offset || !processor::detour(code, location.address, location.address)) continue;
     hits.entries.push_back({std::move(location), *offset, std::move(code)});
     places.push_back(*place);

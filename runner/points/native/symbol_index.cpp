@@ -79,7 +79,7 @@ const FileHits& SymbolIndex::hits(PointId point, const proc::Mapping& mapping, b
   if (!is_own && locations.fit < Fit::kWholeButForConst) return hits;
   for (Location& location : locations.list) {
     if (const std::optional<uint64_t> offset = binary.offset_of(location.address))
-      hits.entries.push_back({std::move(location), *offset, binary.bytes_at(*offset, processor::kLongestInstruction)});
+      hits.entries.push_back({std::move(location), *offset, binary.bytes_at(*offset, processor::kCodeForDetour)});
   }
   hits.rank = hits.entries.empty() ? 0 : 1 + (is_own ? static_cast<int>(locations.fit) : 0);
   hits.choices = std::move(locations.choices);

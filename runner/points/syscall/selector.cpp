@@ -42,14 +42,25 @@ Family read_family(const Field& call) {
   return static_cast<Family>(found - family_names().begin());
 }
 
+std::string read_syscall(const Field& field) {
+  std::string name = field.string();
+  if (syscall_number(name) >= 0) return name;
+  const std::string message = "this machine has no system call " + quote(name);
+  if (const Family family = family_of_syscall(name); family != Family::kOther) {
+    field.fail(message, cat("write \"call: ", family_name(family), "\", which works on every processor"));
+  } else {
+    field.problems().add_unknown(field.node(), message, syscall_names());
+  }
+  return name;
+}
+
 }  // namespace
 
 SyscallSelector SyscallSelector::read(Fields& point, const std::vector<Link>& /*links*/) {
   using enum Family;
   SyscallSelector it;
   if (const auto call = point.find("call")) it.family = read_family(*call);
-  if (const auto name = point.find("syscall"); name && syscall_number(it.syscall = name->string()) < 0)
-    name->problems().add_unknown(name->node(), "this machine has no system call " + quote(it.syscall), syscall_names());
+  if (const auto name = point.find("syscall")) it.syscall = read_syscall(*name);
 
   FamilyKeys keys{point, it.family};
   if (const auto path = keys.except("path", {kSpawn, kThread, kExit, kWait, kKill, kSleep, kUmask}))

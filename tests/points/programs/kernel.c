@@ -96,7 +96,28 @@ static int await_aio(void) {
 
 static void on_signal(int number) { (void)number; }
 
-/* Makes one wait for stdin, or for SIGUSR2, and prints how it ended. It catches SIGUSR1 and ignores SIGHUP. */
+/* Leaves an ignored signal to be taken just as the handler returns. */
+static void raise_ignored(int number) {
+  (void)number;
+  raise(SIGHUP);
+}
+
+/* Lets in a signal that is ignored and one that is caught, both at once and in that order, for the time of a wait. */
+static int wait_with_both_pending(int set, int timeout) {
+  sigset_t both;
+  sigset_t before;
+  sigemptyset(&both);
+  sigaddset(&both, SIGHUP);
+  sigaddset(&both, SIGUSR1);
+  sigprocmask(SIG_BLOCK, &both, &before);
+  raise(SIGHUP);
+  raise(SIGUSR1);
+  struct epoll_event event;
+  return epoll_pwait(set, &event, 1, timeout, &before);
+}
+
+/* Makes one wait for stdin, or for SIGUSR2, and prints how it ended. It catches SIGUSR1 and SIGPWR, and ignores SIGHUP.
+ */
 static int wait_once(const char* how, int timeout) {
   sigset_t awaited;
   sigemptyset(&awaited);
@@ -104,6 +125,9 @@ static int wait_once(const char* how, int timeout) {
   sigprocmask(SIG_BLOCK, &awaited, NULL);
   signal(SIGHUP, SIG_IGN);
   signal(SIGUSR1, on_signal);
+  struct sigaction raising = {.sa_handler = raise_ignored};
+  sigfillset(&raising.sa_mask);
+  sigaction(SIGPWR, &raising, NULL);
   const int set = epoll_create1(0);
   struct epoll_event event = {.events = EPOLLIN};
   epoll_ctl(set, EPOLL_CTL_ADD, STDIN_FILENO, &event);
@@ -112,6 +136,7 @@ static int wait_once(const char* how, int timeout) {
   fflush(stdout);
   const int result = strcmp(how, "epoll") == 0  ? epoll_wait(set, &event, 1, timeout)
                      : strcmp(how, "poll") == 0 ? poll(&input, 1, timeout)
+                     : strcmp(how, "both") == 0 ? wait_with_both_pending(set, timeout)
                                                 : sigwaitinfo(&awaited, NULL);
   printf("ended with %s\n", result < 0 ? strerrorname_np(errno) : result == 0 ? "a time-out" : "news");
   return 0;

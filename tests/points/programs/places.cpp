@@ -5,7 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
+#include <csetjmp>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -55,29 +57,36 @@ OPAQUE void ends_in_a_call() {
   say("tail");  // TAIL
 }
 
-// Each begins with a kind of instruction that cannot simply be run at another address, and returns 7.
-extern "C" int begins_with_load(), begins_with_call(), begins_with_jump(), begins_with_indirect_call(),
-    begins_with_indirect_jump(), branches();
-asm(R"(
-  .macro function name
-  .globl \name; .type \name, @function
-  \name:
-  .endm
-  .pushsection .data
-  seven: .long 7
-  way_to_seven: .quad gives_seven
-  .popsection
-  .pushsection .text
-  gives_seven: mov $7, %eax; ret
-  function begins_with_load;          mov seven(%rip), %eax; ret
-  function begins_with_call;          call gives_seven; ret
-  function begins_with_jump;          jmp gives_seven
-  function begins_with_indirect_call; call *way_to_seven(%rip); ret
-  function begins_with_indirect_jump; jmp *way_to_seven(%rip)
-  function begins_with_branch;        je 1f; add $3, %eax; ret; 1: add $4, %eax; ret
-  function branches;                  xor %eax, %eax; call begins_with_branch; test %eax, %eax; jmp begins_with_branch
-  .popsection
-)");
+// Its frame is so large that no later call need overwrite any part of it.
+OPAQUE void fails_from_afar() {
+  std::array<volatile char, 50'000> room;
+  room[0] = 1;
+  fails();
+  room[1] = 1;
+}
+
+std::jmp_buf way_back;
+OPAQUE void jumps_out() {
+  say("jumps");
+  std::longjmp(way_back, 1);
+}
+
+OPAQUE void fills_its_frame() {
+  std::array<volatile char, 256> room;
+  for (volatile char& one : room) one = 1;
+  say("tail");
+  room[0] = 0;
+}
+
+// With optimisation, the second call takes over this function's place on the stack.
+OPAQUE void hands_over() {
+  say("head");
+  fills_its_frame();
+}
+
+// From the file for this processor. The list ends with a null.
+extern "C" int (*const instruction_trials[])();
+extern "C" void traps_itself();
 
 namespace {
 
@@ -146,6 +155,29 @@ void catches() {
   }
 }
 
+void catches_from_afar() {
+  const std::jthread other(second);
+  try {
+    fails_from_afar();
+  } catch (const std::exception& error) {
+    say(error.what());
+  }
+}
+
+void lands() {
+  const std::jthread other(second);
+  if (setjmp(way_back) == 0) jumps_out();
+  say("landed");
+}
+
+void swaps() {
+  const std::jthread other(second);
+  long wrong = -1;
+  // clang-format off
+  total.compare_exchange_strong(wrong, 0); total.compare_exchange_strong(wrong, 1); ++total; say("swapped");  // SWAP
+  // clang-format on
+}
+
 void forks() {
   tick();
   if (fork() == 0) {
@@ -179,9 +211,12 @@ void contends() {
 }
 
 void traps() {
-  std::signal(SIGTRAP, [](int /*signal*/) { say("own trap"); });
+  std::signal(SIGTRAP, [](int /*signal*/) {
+    say("own trap");
+    _exit(0);
+  });
   tick();
-  asm volatile("int3");
+  traps_itself();
 }
 
 void names() {
@@ -203,6 +238,10 @@ int main(int /*argc*/, char** argv) {
       {"update", update},
       {"signals", slow_line_among_signals},
       {"catches", catches},
+      {"catches_from_afar", catches_from_afar},
+      {"lands", lands},
+      {"hands_over", [] { side_by_side(hands_over, second); }},
+      {"swaps", swaps},
       {"forks", forks},
       {"loads", loads},
       {"contends", contends},
@@ -211,8 +250,7 @@ int main(int /*argc*/, char** argv) {
       {"values", [] { printf("%ld %.1f\n", answer(1), ratio()), printf("total %ld\n", total.load()); }},
       {"instructions",
        [] {
-         printf("%d%d%d%d%d%d\n", begins_with_load(), begins_with_call(), begins_with_jump(),
-                begins_with_indirect_call(), begins_with_indirect_jump(), branches());
+         for (const auto* trial = instruction_trials; *trial != nullptr; ++trial) printf("%d", (*trial)());
        }},
   };
   parts.at(argv[1])();
