@@ -12,15 +12,16 @@ target_compile_definitions(miscue_test_support PUBLIC MISCUE_SOURCE_DIR="${PROJE
   MISCUE_GO_CACHE="${CMAKE_CURRENT_BINARY_DIR}/go-cache"
   PRIVATE MISCUE_PROGRAMS_DIR="${MISCUE_PROGRAMS_DIR}" MISCUE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-# miscue_add_tests(NAME): a GoogleTest program of the folder's sources, each test a CTest test. Tests find the packages
-# of package.json in $SOURCE/tests/node_modules, where tests/run installs them.
+# miscue_add_tests(NAME): a GoogleTest program of the folder's sources, each test a CTest test labelled NAME. Tests find
+# the packages of package.json in $SOURCE/tests/node_modules, where tests/run installs them.
 function(miscue_add_tests name)
   add_executable(${name})
   miscue_add_unit(${name} ${name} *.cpp)
   target_link_libraries(${name} PRIVATE miscue_test_support miscue_runner)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  # An emulator of single programs has no ptrace, so a cross-build's tests run only on a whole machine.
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} CROSSCOMPILING_EMULATOR "")
   add_dependencies(${name} miscue)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${name})
 endfunction()
 
 add_subdirectory(scenario)
