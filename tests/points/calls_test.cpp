@@ -78,6 +78,19 @@ TEST_F(Calls, OneThatThisProcessorLacksIsRefusedWithItsFamily) {
   EXPECT_EQ(family_of_syscall("poll"), Family::kOther);
 }
 
+TEST_F(Calls, AWaitOnNoDescriptorsIsASleepOnlyIfItEnds) {
+  write("waits.py", R"(import ctypes, select, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+c = ctypes.CDLL(None)
+c.pause(), c.poll(None, 0, -1), c.ppoll(None, 0, None, None), c.select(0, None, None, None, None)
+signal.setitimer(signal.ITIMER_REAL, 0)
+c.poll(None, 0, 1), select.select([], [], [], 0.001)
+)");
+  EXPECT_TRUE(
+      ended(run("run: [/usr/bin/python3, waits.py]\npoints: {x: {call: sleep, nth: 9}}"), 3, {"2 operations fitted"}));
+}
+
 constexpr const char* kMultipath = R"(
 def multipath(): return socket.socket(socket.AF_INET, socket.SOCK_STREAM, 262)
 )";

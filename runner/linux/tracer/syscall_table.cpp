@@ -39,6 +39,13 @@ bool is_last_thread(const RawCall& call) { return proc::threads(call.thread).siz
 /// Go's runtime preempts its own threads with SIGURG, many times a second.
 bool is_not_preemption(const RawCall& call) { return call.args[2] != SIGURG; }
 
+/// A wait for nothing but a signal is no sleep. On arm64, that is how the C library does `pause`.
+template <size_t kArgument>
+bool has_time_limit(const RawCall& call) {
+  return call.args[kArgument] != 0;
+}
+bool poll_has_time_limit(const RawCall& call) { return static_cast<int>(call.args[2]) >= 0; }
+
 void add_path_calls(std::vector<SyscallSpec>& rows) {
   // With AT_EMPTY_PATH the question is about a descriptor, which is how the C library does fstat.
   const auto by_path = [](int8_t flags) { return SyscallSpec::ArgTest{flags, AT_EMPTY_PATH, 0}; };
@@ -170,10 +177,10 @@ void add_process_calls(std::vector<SyscallSpec>& rows) {
                               {"nanosleep", kSleep},
                               {"clock_nanosleep", kSleep},
                               // Some runtimes sleep by waiting on no descriptors.
-                              {"select", kSleep, {0, kWhole, 0}},
-                              {"pselect6", kSleep, {0, kWhole, 0}},
-                              {"poll", kSleep, {1, kWhole, 0}},
-                              {"ppoll", kSleep, {1, kWhole, 0}},
+                              {"select", kSleep, {0, kWhole, 0}, has_time_limit<4>},
+                              {"pselect6", kSleep, {0, kWhole, 0}, has_time_limit<4>},
+                              {"poll", kSleep, {1, kWhole, 0}, poll_has_time_limit},
+                              {"ppoll", kSleep, {1, kWhole, 0}, has_time_limit<2>},
                           });
 }
 
