@@ -1,5 +1,6 @@
 #include "runner/linux/aarch64/followed_call.h"
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
@@ -31,9 +32,13 @@ std::optional<LinkTransfer> link_transfer_at(pid_t thread, uint64_t code) {
 }
 
 bool is_stopped_by_watch_on(pid_t thread, uint64_t address) {
+  // A processor may name any byte that the instruction touches, and a load of four vectors touches this many. See
+  // get_distance_from_watchpoint in the kernel's arch/arm64/kernel/hw_breakpoint.c.
+  constexpr uint64_t kWidestLoad = 64;
   siginfo_t cause{};
-  return ptrace(PTRACE_GETSIGINFO, thread, nullptr, &cause) == 0 && cause.si_code == TRAP_HWBKPT &&
-         reinterpret_cast<uint64_t>(cause.si_addr) == address;
+  if (ptrace(PTRACE_GETSIGINFO, thread, nullptr, &cause) != 0 || cause.si_code != TRAP_HWBKPT) return false;
+  const auto named = reinterpret_cast<uint64_t>(cause.si_addr);
+  return std::max(named, address) - std::min(named, address) < kWidestLoad;
 }
 
 bool is_at(Position now, Position goal) { return now.code == goal.code && now.stack == goal.stack; }

@@ -15,8 +15,7 @@ namespace miscue::processor {
 /// An exception or a `longjmp` never comes there. To see those, the function is stepped until it saves its return
 /// address on the stack, and that slot is watched too:
 /// - If the function loads it again, it is about to return or to jump to another function, so the search starts anew.
-/// - If other code reads it, that may be an unwinder. It is stepped, but not what it calls, to see if it drops the
-/// frame.
+/// - Other code that reads it may be an unwinder. It is stepped, but not what it calls, to see if it drops the frame.
 /// - If it is overwritten, the frame is gone. A `longjmp` is seen only so.
 class FollowedCall {
  public:

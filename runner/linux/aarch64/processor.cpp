@@ -50,6 +50,31 @@ std::optional<uint64_t> first_argument_of_last_call(pid_t thread) {
   return info.op == PTRACE_SYSCALL_INFO_SECCOMP ? std::optional(info.seccomp.args[0]) : std::nullopt;
 }
 
+/// The registers of SVE, which any system call clears. Empty if the thread or the processor does not use them.
+std::string read_vectors(pid_t thread) {
+  // The kernel's `user_sve_header`. See sve.rst in its documentation.
+  struct Header {
+    uint32_t size;
+    uint32_t largest_size;
+    uint16_t length;
+    uint16_t largest_length;
+    uint16_t flags;
+    uint16_t reserved;
+  };
+  constexpr uint16_t kInUse = 1;
+  const std::optional<Header> header = read_set<Header>(thread, NT_ARM_SVE);
+  if (!header || (header->flags & kInUse) == 0) return "";
+  std::string vectors(header->size, '\0');
+  iovec room{vectors.data(), vectors.size()};
+  return ptrace(PTRACE_GETREGSET, thread, NT_ARM_SVE, &room) == 0 ? vectors : "";
+}
+
+void write_vectors(pid_t thread, std::string vectors) {
+  iovec all{vectors.data(), vectors.size()};
+  if (!vectors.empty() && ptrace(PTRACE_SETREGSET, thread, NT_ARM_SVE, &all) != 0 && errno != ESRCH)
+    throw_errno("cannot give a thread its vector registers back");
+}
+
 /// The kernel's `user_hwdebug_state`, whose header cannot be included beside the C library's.
 struct DebugRegisters {
   struct Pair {
@@ -180,13 +205,15 @@ std::string prepare_call(pid_t thread, uint64_t address, int number, std::span<c
     all.regs[kCallNumber] = number;
     std::ranges::copy(args, all.regs);
   });
-  return {reinterpret_cast<const char*>(&saved), sizeof saved};
+  return std::string(reinterpret_cast<const char*>(&saved), sizeof saved) + read_vectors(thread);
 }
 
 void restore(pid_t thread, const std::string& saved) {
   change_registers(thread, [&saved](user_regs_struct& all) { std::memcpy(&all, saved.data(), sizeof all); });
-  // Otherwise the kernel could take what the program has in x0 for a wish to restart the call.
+  // Otherwise the kernel could take what the program has in x0 for a wish to restart the call. Some kernels would also
+  // drop the vectors again, as they do for a thread that is in a call.
   set_call_number(thread, kNoCall);
+  write_vectors(thread, saved.substr(sizeof(user_regs_struct)));
 }
 
 }  // namespace miscue::processor

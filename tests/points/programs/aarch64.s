@@ -6,7 +6,7 @@
   .data
   .globl instruction_trials
 instruction_trials:
-  .quad begins_with_word_load, begins_with_long_load, begins_with_signed_load, begins_with_float_load
+  .quad keeps_vectors, begins_with_word_load, begins_with_long_load, begins_with_signed_load, begins_with_float_load
   .quad begins_with_prefetch, begins_with_address, begins_with_page, begins_with_jump
   .quad calls, calls_register, calls_link, jumps_to_register, branches, branches_on_zero, branches_on_bit, 0
 
@@ -47,6 +47,13 @@ function \name; \branch 1f; add w0, w0, 3; ret; 1: add w0, w0, 4; ret
 branching branches, begins_with_branch, b.eq
 branching branches_on_zero, begins_with_zero_branch, cbz w0,
 branching branches_on_bit, begins_with_bit_branch, tbz w0, 2,
+
+// Any system call clears the registers of SVE. This trial is first, since the first stop makes the thread call mmap.
+  .arch_extension sve
+function begins_with_live_vectors; cntp x0, p1, p1.b; lastb w1, p2, z3.b; add w0, w0, w1; ret
+keeps_vectors: stp x29, x30, [sp, -16]!; mov x0, 16; bl getauxval; ldp x29, x30, [sp], 16  // AT_HWCAP
+  tbz x0, 22, gives_seven  // HWCAP_SVE
+  ptrue p1.b, vl3; ptrue p2.b; dup z3.b, 4; b begins_with_live_vectors
 
 function traps_itself; brk 0
 
