@@ -21,10 +21,12 @@ else()
   message(WARNING "There is no JDK, so this miscue will have no points in Java")
 endif()
 
+# The labels are global, since the linker for arm64 gives all the local ones of a section one entry in its GOT.
 foreach(file ${files})
   string(REGEX MATCH "[^/]+/[^/]+$" name "${file}")
   string(MAKE_C_IDENTIFIER "miscue_${name}" label)
-  string(APPEND labels "asm(R\"(.pushsection .rodata\n${label}: .incbin \"${file}\"\n${label}_end: .popsection)\");\n"
+  string(APPEND labels "asm(R\"(.pushsection .rodata\n.globl ${label}, ${label}_end\n"
+    "${label}: .incbin \"${file}\"\n${label}_end: .popsection)\");\n"
     "extern \"C\" const char ${label}[], ${label}_end[];\n")
   string(APPEND rows "      {\"${name}\", {${label}, ${label}_end}},\n")
 endforeach()

@@ -8,7 +8,9 @@
 #include "fixture/base/posix.h"
 
 // The assembler takes the file in as it is. MISCUE_INTERPRETER is its path, from CMake.
+// The labels are global, since the linker for arm64 gives all the local ones of a section one entry in its GOT.
 asm(".pushsection .rodata\n"
+    ".globl miscue_interpreter_start, miscue_interpreter_end\n"
     "miscue_interpreter_start:\n"
     ".incbin \"" MISCUE_INTERPRETER
     "\"\n"
