@@ -1,5 +1,6 @@
 // A system call means to miscue what it means to the kernel.
 #include "fixture/base/strings.h"
+#include "runner/linux/tracer/syscall_table.h"
 #include "tests/support/sandbox.h"
 
 namespace miscue::test {
@@ -65,6 +66,29 @@ for step in os.close, os.fstat:
                                  R"(expect: {stdout: {is: "28\n9\n"}})")),
                       0, {"= ENOSPC"}));
   }
+}
+
+TEST_F(Calls, OneThatThisProcessorLacksIsRefusedWithItsFamily) {
+  for (const auto& [name, family] : {std::pair("open", "open"), {"fork", "spawn"}, {"access", "stat"}}) {
+    EXPECT_EQ(family_name(family_of_syscall(name)), family);
+    write("race.yaml", cat("run: 'true'\npoints: {x: {syscall: ", name, "}}"));
+    const Outcome outcome = sh("miscue check race.yaml");
+    EXPECT_TRUE(syscall_number(name) >= 0 ? ended(outcome, 0) : ended(outcome, 2, {cat("write \"call: ", family)}));
+  }
+  EXPECT_EQ(family_of_syscall("poll"), Family::kOther);
+}
+
+TEST_F(Calls, AWaitOnNoDescriptorsIsASleepOnlyIfItEnds) {
+  write("waits.py", R"(import ctypes, select, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+c = ctypes.CDLL(None)
+c.pause(), c.poll(None, 0, -1), c.ppoll(None, 0, None, None), c.select(0, None, None, None, None)
+signal.setitimer(signal.ITIMER_REAL, 0)
+c.poll(None, 0, 1), select.select([], [], [], 0.001)
+)");
+  EXPECT_TRUE(
+      ended(run("run: [/usr/bin/python3, waits.py]\npoints: {x: {call: sleep, nth: 9}}"), 3, {"2 operations fitted"}));
 }
 
 constexpr const char* kMultipath = R"(

@@ -39,6 +39,13 @@ bool is_last_thread(const RawCall& call) { return proc::threads(call.thread).siz
 /// Go's runtime preempts its own threads with SIGURG, many times a second.
 bool is_not_preemption(const RawCall& call) { return call.args[2] != SIGURG; }
 
+/// A wait for nothing but a signal is no sleep. On arm64, that is how the C library does `pause`.
+template <size_t kArgument>
+bool has_time_limit(const RawCall& call) {
+  return call.args[kArgument] != 0;
+}
+bool poll_has_time_limit(const RawCall& call) { return static_cast<int>(call.args[2]) >= 0; }
+
 void add_path_calls(std::vector<SyscallSpec>& rows) {
   // With AT_EMPTY_PATH the question is about a descriptor, which is how the C library does fstat.
   const auto by_path = [](int8_t flags) { return SyscallSpec::ArgTest{flags, AT_EMPTY_PATH, 0}; };
@@ -170,19 +177,24 @@ void add_process_calls(std::vector<SyscallSpec>& rows) {
                               {"nanosleep", kSleep},
                               {"clock_nanosleep", kSleep},
                               // Some runtimes sleep by waiting on no descriptors.
-                              {"select", kSleep, {0, kWhole, 0}},
-                              {"pselect6", kSleep, {0, kWhole, 0}},
-                              {"poll", kSleep, {1, kWhole, 0}},
-                              {"ppoll", kSleep, {1, kWhole, 0}},
+                              {"select", kSleep, {0, kWhole, 0}, has_time_limit<4>},
+                              {"pselect6", kSleep, {0, kWhole, 0}, has_time_limit<4>},
+                              {"poll", kSleep, {1, kWhole, 0}, poll_has_time_limit},
+                              {"ppoll", kSleep, {1, kWhole, 0}, has_time_limit<2>},
                           });
+}
+
+std::vector<SyscallSpec> rows_of_all_processors() {
+  std::vector<SyscallSpec> rows;
+  for (const auto add : {add_path_calls, add_transfers, add_descriptor_calls, add_process_calls}) add(rows);
+  return rows;
 }
 
 }  // namespace
 
 std::span<const SyscallSpec> syscall_table() {
   static const std::vector<SyscallSpec> specs = [] {
-    std::vector<SyscallSpec> rows;
-    for (const auto add : {add_path_calls, add_transfers, add_descriptor_calls, add_process_calls}) add(rows);
+    std::vector<SyscallSpec> rows = rows_of_all_processors();
     for (SyscallSpec& row : rows) row.number = syscall_number(row.name);
     std::erase_if(rows, [](const SyscallSpec& row) { return row.number < 0; });
     return rows;
@@ -198,6 +210,13 @@ std::span<const SyscallSpec* const> specs_of(int number) {
   }();
   const auto found = index.find(number);
   return found == index.end() ? std::span<const SyscallSpec* const>() : found->second;
+}
+
+Family family_of_syscall(std::string_view name) {
+  const std::vector<SyscallSpec> rows = rows_of_all_processors();
+  const auto found = std::ranges::find(rows, name, &SyscallSpec::name);
+  // What only sometimes belongs to a family, as `poll` to `sleep`, is mostly something else.
+  return found == rows.end() || found->only.index != SyscallSpec::kNone ? kOther : found->family;
 }
 
 int syscall_number(const std::string& name) { return seccomp_syscall_resolve_name(name.c_str()); }
