@@ -95,7 +95,7 @@ using Workspaces = Fake;
 TEST_F(Workspaces, AreWhereTheArgumentsSay) {
   const std::string steps = ", do: [write_file: {path: made}, count: n, message: 'call ${n}']}";
   EXPECT_TRUE(ended(play("{dialect: codex-exec" + steps, R"(export MISCUE_DIR=state; mkdir sub
-    ./agent exec --cd sub -o last go; ./agent exec -C sub -o last go; ls sub/*; cat last)"),
+    ./agent exec --cd sub -o last go; ./agent exec --json -C sub -o last go; ls sub/*; cat last)"),
                     0, {"}\nsub/made\ncall 2"}));
   EXPECT_TRUE(ended(play("{dialect: opencode-run" + steps, "mkdir dir; ./agent run --dir dir go; ls dir/made"), 0));
 }

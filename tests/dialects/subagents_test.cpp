@@ -35,7 +35,7 @@ do: [subagent: {prompt: look, do: [tool: {command: ls}]}, say: too far]
     echo '{"type":"control_request","request":{"subtype":"initialize","hooks":{"PreToolUse":[{"matcher":"Bash","hookCallbackIds":["a"]}]}}}' >&4
     echo '{"type":"user","message":{"role":"user"}}' >&4
     answer '{"hookSpecificOutput":{"permissionDecision":"ask"}}'
-    answer '{"behavior":"deny","interrupt":true}'
+    answer '{"behavior":"deny","message":"No.","interrupt":true}'
     sed '/"type":"result"/q' <&3 | tee events; ! grep 'too far' events)"),
       0, {R"("status":"stopped")", "aborted_tools"}));
 }
