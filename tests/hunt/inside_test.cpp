@@ -198,6 +198,18 @@ TEST_F(HuntingInside, SaysSoWhenItSeesNoSource) {
                     {"native code built with -g"}));
 }
 
+TEST_F(HuntingInside, DoesNotTakeADistributionsRustLibraryForTheUsersSource) {
+  write("main.c", kCrowd.text);
+  const auto hunt_as_built_in = [this](const char* folder) {
+    return sh(cat(R"(cc -g -fdebug-prefix-map="$PWD"=)", folder,
+                  " -pthread main.c -o main && FIXED=1 miscue hunt --budget 3s -- ./main"));
+  };
+  EXPECT_TRUE(ended(hunt_as_built_in("/usr/src/rustc-1.63.0/library/std"), 1, {"No line of your own source"}));
+  const Outcome own = hunt_as_built_in("/usr/src/app");
+  EXPECT_TRUE(ended(own, 1, {"No race was found"}));
+  EXPECT_THAT(own.out, Not(HasSubstr("No line of your own source")));
+}
+
 TEST_F(HuntingInside, KeepsASecretInTheSourceOutOfTheFile) {
   write("main.mjs",
         replace_all(kLateResult.text, "size = about.size;", "size = 'sk-ant-api03-abcdefghijklmnopqrstuvwxyz';"));

@@ -14,6 +14,11 @@ bool is_vendored(std::string_view name) {
   });
 }
 
+/// rustup's says that it lies in /rustc, and a distribution's in a folder such as /usr/src/rustc-1.63.0/library.
+bool is_in_rusts_library(std::string_view path) {
+  return path.starts_with("/rust") || (contains(path, "/rustc-") && contains(path, "/library/"));
+}
+
 /// Neither a bracket that closes something, nor the middle of a Python statement, is a step of its own.
 bool is_step(const SourceFile& file, int line) {
   const auto first_token = file.code_lines().find(line);
@@ -46,12 +51,12 @@ bool StepLog::is_listed(const SourceFile& file) const {
   return is_asked_for(file.path()) || (own_paths_.contains(file.path()) && !file.is_generated());
 }
 
-// A program may have been built far from where it runs. Rust's own library says that it lies in /rustc.
+// A program may have been built far from where it runs.
 bool StepLog::is_listed(const std::string& path) const {
   if (is_asked_for(path)) return true;
   if (path.starts_with(project_.cwd() + "/")) return !is_vendored(path.substr(project_.cwd().size()));
   return path.starts_with('/') && !is_vendored(path) && !is_system_path(path) && !contains(path, "/.") &&
-         !path.starts_with("/rust") && !contains(path, "/include/");
+         !is_in_rusts_library(path) && !contains(path, "/include/");
 }
 
 std::optional<size_t> StepLog::place_at(const Spot& spot, const std::string& path) {
