@@ -40,6 +40,9 @@ export const formats = [
   ...calls.flatMap(([subject, format, args]) =>
     Object.entries(turns).map(([name, steps]) => ({ name: `${format}-${name}`, only: [subject], steps, drive: printing(format, args) })),
   ),
+  ...calls
+    .filter(([subject]) => subject !== "opencode-run")
+    .map(([subject, format, args]) => ({ name: `${format}-early-end`, only: [subject], steps: [{ fail: "early_end" }], drive: printing(format, args) })),
   ...["--max-turns=1", "--max-budget-usd=0.0001"].map((limit) => ({
     name: `text${limit.slice(1)}`,
     only: ["claude-print"],
