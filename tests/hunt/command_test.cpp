@@ -69,6 +69,19 @@ mkdir two & sleep 0.03; [ -e two ] || { echo second folder missing; exit 1; }
   EXPECT_EQ(read("race-3.yaml"), "(no such file)");
 }
 
+TEST_F(Hunting, DoesNotMixAFailureThatCameByChanceWithTheOneThatItForces) {
+  write("test.sh", R"sh(#!/bin/sh
+echo >>runs; [ "$(wc -l <runs)" != "$UNLUCKY" ] || { echo bad luck; exit 1; }
+cd "$TMPDIR"
+mkdir one & sleep 0.1; [ -e one ] || { echo folder missing; exit 1; }
+)sh");
+  // The first hunt tells which run finds the race. In later ones, that run fails by chance, or else the next.
+  EXPECT_TRUE(ended(sh(R"(hunt() { rm -f runs race.yaml; miscue hunt -j 1 --budget 90s "$@" -- ./test.sh 2>&1; }
+    finds=$(UNLUCKY=0 hunt --debug | grep -E 'debug: (passed|failed)' | grep -n -m 1 'failed: .*mkdir' | cut -d : -f 1)
+    for run in "$finds" $((finds + 1)); do UNLUCKY=$run hunt >log; grep shows: race.yaml; done)"),
+                    0, {"  shows: {stdout: \"folder missing\"}\n  shows: {stdout: \"folder missing\"}\n"}));
+}
+
 TEST_F(Hunting, ConfirmsAFailureOfACommandThatIsSlowToExit) {
   write("test.sh", R"(#!/bin/sh
 cd "$TMPDIR"

@@ -29,6 +29,7 @@ class Refiner {
   void refine(const Plan& plan) && {
     trials_.activity = "shrinking a failure";
     std::optional<FailedPlan> lead = try_plan(plan);
+    if (lead && !sort_out_chance(*lead)) return leads_.close();
     // A cut write may turn out to be one that never really happens, and then nothing is to be left of it.
     const bool has_fault = std::ranges::any_of(plan, [](const Perturbation& one) { return one.fault.has_value(); });
     if (!has_fault || !lead) draft(plan);
@@ -66,6 +67,25 @@ class Refiner {
     if (one) one->attempt.lists_calls = lists_calls;
     std::optional<Trial> trial = one ? trials_.run(one->attempt) : std::nullopt;
     return trial ? std::optional(FailedPlan{plan, *std::move(trial), one->held}) : std::nullopt;
+  }
+
+  /// A run that fails before it comes to any of the plan's holds has failed by chance, perhaps in another way than the
+  /// plan makes it. Two such symptoms must not be narrowed to the little that they share. So this takes the plan's own
+  /// failure for both the lead and `again`, and returns false if there is none to follow.
+  bool sort_out_chance(FailedPlan& again) {
+    const auto was_held = [&again](const Trial& trial) {
+      return std::ranges::any_of(again.held, [&](PointId held) { return trial.record->points.at(held).matched; });
+    };
+    const auto differs = [&] { return again.trial.failed() && !lead_.is_in(again.trial); };
+    for (int tries_left = 2; differs() && !was_held(again.trial); --tries_left) {
+      std::optional<FailedPlan> next = tries_left > 0 ? try_plan(again.plan) : std::nullopt;
+      if (!next) return false;
+      again = *std::move(next);
+    }
+    if (!differs() || was_held(lead_.trial)) return true;
+    std::optional<Lead> own = leads_.take_up(baseline_.attempt_for(again.plan, trials_).value().attempt, again.trial);
+    if (own) lead_ = *std::move(own);
+    return own.has_value();
   }
 
   std::optional<FailedPlan> reproduce(const Plan& plan) {
