@@ -84,8 +84,9 @@ class Refiner {
     }
     if (!differs() || was_held(lead_.trial)) return true;
     std::optional<Lead> own = leads_.take_up(baseline_.attempt_for(again.plan, trials_).value().attempt, again.trial);
-    if (own) lead_ = *std::move(own);
-    return own.has_value();
+    if (!own) return false;
+    lead_ = *std::move(own);
+    return true;
   }
 
   std::optional<FailedPlan> reproduce(const Plan& plan) {
